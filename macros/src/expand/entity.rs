@@ -1,0 +1,95 @@
+//! The impls of an object type.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::{LitStr, Member, Path, Type};
+
+use super::{local, scoped, shown_at};
+use crate::model::Via;
+use crate::model::entity::{Entity, Field, FieldKind};
+
+pub fn expand(entity: &Entity) -> TokenStream {
+    let Entity { krate, ident, name, is_whole, .. } = entity;
+    let fields = entity.fields.iter().map(|field| describe(krate, field));
+    let identity = entity.id.as_ref().map(|id| {
+        let identity =
+            quote_spanned!(shown_at(id.span())=> #krate::__private::Identity::<#ident>::by_hash());
+        quote! {
+            const IDENTITY: ::core::option::Option<#krate::__private::Identity<Self>> =
+                ::core::option::Option::Some(#identity);
+        }
+    });
+    let items = quote! {
+        const MEMBERS: &'static [#krate::__private::Member] = <#ident>::ONE_LUA_METHODS_BLOCK_PER_TYPE;
+        const IS_DATA: ::core::primitive::bool = false;
+        const IS_WHOLE: ::core::primitive::bool = #is_whole;
+        #identity
+    };
+    let described = impl_struct(krate, ident, name, fields, &items);
+    scoped(krate, entity.is_deprecated, quote!(#described #krate::__object_conversions!(#ident);))
+}
+
+/// The `unsafe` here and in [`property`] has the macro's span, which `forbid(unsafe_code)` passes
+/// over. Its promise holds because the offsets and the types come from the struct's own definition.
+pub fn impl_struct(
+    krate: &Path,
+    ident: &syn::Ident,
+    name: &LitStr,
+    fields: impl Iterator<Item = TokenStream>,
+    items: &TokenStream,
+) -> TokenStream {
+    quote! {
+        unsafe impl #krate::__private::Struct for #ident {
+            const NAME: &'static ::core::primitive::str = #name;
+            const FIELDS: &'static [#krate::__private::Field] = &[#(#fields),*];
+            #items
+            #krate::__struct_traits!(#ident);
+        }
+    }
+}
+
+/// The descriptor of a field. `access` is an expression for its `FieldOf`.
+pub fn property(
+    krate: &Path,
+    (member, ty): (&Member, &Type),
+    name: &LitStr,
+    read_only: bool,
+    access: &TokenStream,
+) -> TokenStream {
+    let (closure, typed) = (local("access"), local("field"));
+    quote!({
+        let #closure = || {
+            let #typed: #krate::__private::FieldOf<#ty> = #access;
+            #typed.erase()
+        };
+        unsafe { #krate::__private::Field::new(#name, ::core::mem::offset_of!(Self, #member), #read_only, #closure) }
+    })
+}
+
+/// An expression for the codec of a `with` module. The closures let its functions take `&str` for a
+/// `String`, and so on.
+pub fn codec_with(krate: &Path, ty: &Type, module: &Path, read_only: bool) -> TokenStream {
+    let (value, slot) = (local("value"), local("slot"));
+    let write = quote!(|#value, #slot| #module::to_lua(#value, #slot));
+    match read_only {
+        true => quote!(#krate::__private::Codec::<#ty>::shown_with(#write)),
+        false => quote!(#krate::__private::Codec::<#ty>::with(#module::from_lua, #write)),
+    }
+}
+
+fn describe(krate: &Path, Field { member, ty, kind }: &Field) -> TokenStream {
+    let FieldKind::Property { name, read_only, via } = kind else {
+        return quote!(unsafe { #krate::__private::Field::flattened::<#ty>(::core::mem::offset_of!(Self, #member)) });
+    };
+    let probe = quote!((&&&#krate::__private::Probe::<#ty>::NEW));
+    let access = match via {
+        Via::Traits if *read_only => quote!(#probe.read_only::<#ty>()),
+        Via::Traits => quote!(#probe.field::<#ty>()),
+        Via::Sequence(_) => quote!(#krate::__private::sequence::<#ty>()),
+        Via::With(module) => {
+            let codec = codec_with(krate, ty, module, *read_only);
+            quote!(#krate::__private::FieldOf::coded(|| #codec))
+        }
+    };
+    property(krate, (member, ty), name, *read_only, &access)
+}

@@ -1,0 +1,88 @@
+//! What the macros' inputs mean. Each `parse` reports every mistake, and leaves out the part that has
+//! it, so that the rest still expands and the compiler has nothing more to complain about.
+
+pub mod data;
+pub mod entity;
+pub mod methods;
+pub mod module;
+pub mod signature;
+
+use proc_macro2::Span;
+use syn::ext::IdentExt;
+use syn::{Attribute, Ident, LitStr, Path, Type, parse_quote_spanned};
+
+use crate::options::Options;
+use crate::report::Report;
+
+/// The name that Lua sees: the one given, or else the Rust one without any `r#`.
+pub fn lua_name(given: Option<LitStr>, rust: &Ident) -> LitStr {
+    given.unwrap_or_else(|| LitStr::new(&rust.unraw().to_string(), rust.span()))
+}
+
+pub fn is_deprecated(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(|attribute| attribute.path().is_ident("deprecated"))
+}
+
+/// Reports each of `names` that an earlier one has already.
+pub fn check_unique<'a>(names: impl IntoIterator<Item = &'a LitStr>, report: &mut Report) -> bool {
+    let mut seen = std::collections::HashSet::new();
+    let repeats = names.into_iter().filter(|name| !seen.insert(name.value()));
+    let noted = repeats.map(|name| {
+        let message = "is taken in Lua already; rename this with `#[lua(name = \"...\")]`";
+        report.error(name, format_args!("`{}` {message}", name.value()));
+    });
+    noted.count() == 0
+}
+
+/// A type without the parentheses, visible or not, that `macro_rules!` may have put around it.
+pub fn bare(mut ty: &Type) -> &Type {
+    loop {
+        ty = match ty {
+            Type::Group(group) => &group.elem,
+            Type::Paren(paren) => &paren.elem,
+            _ => return ty,
+        };
+    }
+}
+
+/// How a field or a parameter converts.
+pub enum Via {
+    /// Through its type's own traits.
+    Traits,
+    /// Through a module's `from_lua` and `to_lua`.
+    With(Path),
+    /// Bytes, as a list of numbers.
+    Sequence(Span),
+}
+
+impl Via {
+    pub fn parse(options: &mut Options<'_>) -> Self {
+        match (options.path("with"), options.flag("sequence")) {
+            (Some(module), sequence) => {
+                if let Some(sequence) = sequence {
+                    options.report.error(sequence, "`sequence` has no effect beside `with`");
+                }
+                Self::With(module)
+            }
+            (None, Some(sequence)) => Self::Sequence(sequence.span()),
+            (None, None) => Self::Traits,
+        }
+    }
+
+    /// The module that converts, if it is not the traits.
+    pub fn module(&self, krate: &Path) -> Option<Path> {
+        match self {
+            Self::Traits => None,
+            Self::With(module) => Some(module.clone()),
+            Self::Sequence(span) => Some(parse_quote_spanned!(*span=> #krate::__private::as_list)),
+        }
+    }
+}
+
+/// Whether `#[repr(...)]` has a part for which `wanted` holds.
+pub fn has_repr(attributes: &[Attribute], wanted: impl Fn(&str) -> bool) -> bool {
+    let reprs = attributes.iter().filter(|attribute| attribute.path().is_ident("repr"));
+    let mut parts =
+        reprs.filter_map(|repr| repr.meta.require_list().ok()).flat_map(|list| list.tokens.clone());
+    parts.any(|part| wanted(&part.to_string()))
+}

@@ -1,0 +1,178 @@
+//! Lua functions that Rust keeps.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::invoke;
+use crate::convert::{Filled, Fit, FromLua, Shape, Slot, ToLua, from_mlua, to_mlua};
+use crate::error::{Error, Result};
+use crate::stack::{Kind, Ref, Stack, Value, Version};
+
+/// A Lua function that Rust may keep and call, under halua's conversion and error rules.
+///
+/// It does not keep the runtime alive: once that is dropped, calling is an error.
+///
+/// ```
+/// use halua::prelude::*;
+///
+/// #[lua_fn]
+/// fn twice(f: Callback, x: i64) -> halua::Result<i64> {
+///     f.call(f.call::<i64>(x)?)
+/// }
+///
+/// let rt = Runtime::new()?;
+/// rt.bind::<twice>()?;
+/// assert_eq!(rt.eval::<i64>("twice(function(x) return x * 3 end, 2)")?, 18);
+/// # Ok::<(), halua::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Callback {
+    function: Ref,
+    /// The script version whose top level handed it over.
+    version: Option<Version>,
+}
+
+impl Callback {
+    /// Calls the function. `args` is one value, a tuple of several, or `()`; so is `R`.
+    ///
+    /// A reference to an object among the arguments is lent for this call.
+    #[inline]
+    pub fn call<R: FromLua>(&self, args: impl ToLua) -> Result<R> {
+        self.function.shared().enter(|stack| {
+            if self.is_stale() {
+                return no_results(stack);
+            }
+            invoke(stack, "the callback", || self.function.push(stack).map(drop), args)
+        })
+    }
+
+    /// Whether the script that handed this over from its top level has since been reloaded.
+    ///
+    /// The new version has made its own registrations, so a stale callback does nothing when it is
+    /// called, and the host may drop it.
+    #[inline]
+    pub fn is_stale(&self) -> bool {
+        self.version.as_ref().is_some_and(Version::is_retired)
+    }
+}
+
+#[cold]
+fn no_results<R: FromLua>(stack: Stack<'_>) -> Result<R> {
+    R::from_list(stack.at(stack.top() + 1))
+        .map_err(|_| Error::access("the callback is stale: its script has been reloaded"))
+}
+
+/// Whether a script could call `value`.
+#[inline]
+pub(crate) fn is_callable(value: Value<'_>) -> bool {
+    value.kind() == Kind::Function || {
+        let _scope = value.stack().scope();
+        value.metafield(c"__call").is_ok_and(|field| field.is_some())
+    }
+}
+
+impl FromLua for Callback {
+    #[inline]
+    fn from_lua(value: Value<'_>) -> Result<Self> {
+        if !is_callable(value) {
+            return Err(value.mismatch("function"));
+        }
+        let version = value.stack().shared().loading.borrow().clone();
+        Ok(Self { function: Ref::new(value)?, version })
+    }
+
+    fn fit(value: Value<'_>) -> Fit {
+        match value.kind() {
+            Kind::Function => Fit::Exact,
+            _ => Fit::exact_if(is_callable(value)).min(Fit::Loose),
+        }
+    }
+
+    fn accepts() -> Shape {
+        Shape::Named("function")
+    }
+}
+
+impl ToLua for Callback {
+    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+        slot.fill(|stack| self.function.push(stack))
+    }
+}
+
+impl mlua::FromLua for Callback {
+    fn from_lua(value: mlua::Value, lua: &mlua::Lua) -> mlua::Result<Self> {
+        from_mlua(&value, lua)
+    }
+}
+
+impl mlua::IntoLua for Callback {
+    fn into_lua(self, lua: &mlua::Lua) -> mlua::Result<mlua::Value> {
+        to_mlua(self, lua)
+    }
+}
+
+impl fmt::Debug for Callback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Callback")
+    }
+}
+
+/// A [`Callback`] whose argument and result types are fixed. Get one once, and a hot loop pays for
+/// no lookup by name.
+///
+/// ```
+/// use halua::{Runtime, TypedCallback};
+///
+/// let rt = Runtime::new()?;
+/// rt.exec("function hypot(x, y) return math.sqrt(x * x + y * y) end")?;
+/// let hypot: TypedCallback<(f64, f64), f64> = rt.get("hypot")?;
+/// assert_eq!(hypot.call((3.0, 4.0))?, 5.0);
+/// # Ok::<(), halua::Error>(())
+/// ```
+pub struct TypedCallback<Args, R>(Callback, PhantomData<fn(Args) -> R>);
+
+impl<Args: ToLua, R: FromLua> TypedCallback<Args, R> {
+    /// Calls the function.
+    #[inline]
+    pub fn call(&self, args: Args) -> Result<R> {
+        self.0.call(args)
+    }
+}
+
+impl<Args, R> From<Callback> for TypedCallback<Args, R> {
+    fn from(callback: Callback) -> Self {
+        Self(callback, PhantomData)
+    }
+}
+
+impl<Args, R> Clone for TypedCallback<Args, R> {
+    fn clone(&self) -> Self {
+        self.0.clone().into()
+    }
+}
+
+impl<Args, R> fmt::Debug for TypedCallback<Args, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("TypedCallback")
+    }
+}
+
+impl<Args: 'static, R: 'static> FromLua for TypedCallback<Args, R> {
+    fn from_lua(value: Value<'_>) -> Result<Self> {
+        value.get::<Callback>().map(Self::from)
+    }
+
+    fn fit(value: Value<'_>) -> Fit {
+        Callback::fit(value)
+    }
+
+    fn accepts() -> Shape {
+        Callback::accepts()
+    }
+}
+
+impl<Args, R> ToLua for TypedCallback<Args, R> {
+    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+        self.0.to_lua(slot)
+    }
+}

@@ -1,0 +1,80 @@
+//! Lua source, as people save it.
+
+use std::path::Path;
+
+use super::invoke;
+use crate::convert::FromLua;
+use crate::error::{Error, ErrorKind, Result};
+use crate::stack::{Stack, Table, Value};
+
+/// Source code, and the name that messages give it.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Chunk<T> {
+    text: T,
+    /// In Lua's form: `@` and a path, or `=` and a label.
+    name: String,
+}
+
+impl Chunk<Vec<u8>> {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let text = std::fs::read(path)
+            .map_err(|error| Error::io(format_args!("cannot read {}", path.display()), error))?;
+        Ok(Self { text, name: format!("@{}", path.display()) })
+    }
+}
+
+impl<T: AsRef<[u8]>> Chunk<T> {
+    pub(crate) fn labelled(label: &str, text: T) -> Self {
+        Self { text, name: format!("={label}") }
+    }
+
+    pub(crate) fn text(&self) -> &[u8] {
+        self.text.as_ref()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name[1..]
+    }
+
+    /// The text without its byte order mark and `#!` line. The line's end stays, so that line
+    /// numbers stay right.
+    fn code(&self) -> Result<&[u8]> {
+        let text = self.text.as_ref();
+        if matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] | [_, 0, ..]) {
+            let message = format_args!("{}: the file is UTF-16; save it as UTF-8", self.name());
+            return Err(Error::of(ErrorKind::Syntax, message).placed(String::new));
+        }
+        let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+        if !text.starts_with(b"#") {
+            return Ok(text);
+        }
+        let end = text.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+        Ok(&text[end.unwrap_or(text.len())..])
+    }
+
+    /// Compiles the chunk, and pushes it as a function.
+    pub(crate) fn load<'a>(
+        &self,
+        stack: Stack<'a>,
+        environment: Option<Table<'a>>,
+    ) -> Result<Value<'a>> {
+        stack.load(self.code()?, &self.name, environment)
+    }
+
+    pub(crate) fn run<R: FromLua>(&self, stack: Stack<'_>) -> Result<R> {
+        invoke(stack, self.name(), || self.load(stack, None).map(drop), ())
+    }
+
+    /// Runs the chunk as a list of expressions if it is one, and else as statements.
+    pub(crate) fn evaluate<R: FromLua>(&self, stack: Stack<'_>) -> Result<R> {
+        let load = || {
+            let expression = [b"return ", self.text.as_ref()].concat();
+            let Err(first) = stack.load(&expression, &self.name, None) else { return Ok(()) };
+            self.load(stack, None).map(drop).map_err(|second| {
+                let unfinished = first.kind() == ErrorKind::Incomplete;
+                if unfinished && second.kind() == ErrorKind::Syntax { first } else { second }
+            })
+        };
+        invoke(stack, self.name(), load, ())
+    }
+}

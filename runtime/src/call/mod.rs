@@ -1,0 +1,92 @@
+//! Loading chunks, and calling Lua from Rust.
+
+mod callback;
+pub(crate) mod chunk;
+pub(crate) mod path;
+
+use std::fmt::Display;
+
+pub(crate) use callback::is_callable;
+pub use callback::{Callback, TypedCallback};
+
+use crate::convert::{Filled, FromLua, Loans, Slot, Spread, ToLua};
+use crate::error::{Error, Result};
+use crate::stack::{Stack, Value};
+
+/// Calls what `push_callee` pushes, a function and any first arguments, with `args` after those.
+/// Errors about the arguments and results call the function `name`.
+#[inline(always)]
+pub(crate) fn invoke<R: FromLua>(
+    stack: Stack<'_>,
+    name: impl Display + Copy,
+    push_callee: impl FnOnce() -> Result<()>,
+    args: impl ToLua,
+) -> Result<R> {
+    invoke_checked(stack, name, push_callee, |_| Ok(()), args)
+}
+
+/// Like [`invoke`], but `check` may refuse the call once it knows how many arguments there are.
+#[inline(always)]
+pub(crate) fn invoke_checked<R: FromLua>(
+    stack: Stack<'_>,
+    name: impl Display + Copy,
+    push_callee: impl FnOnce() -> Result<()>,
+    check: impl FnOnce(i32) -> Result<()>,
+    args: impl ToLua,
+) -> Result<R> {
+    let _scope = stack.scope();
+    let handler = stack.push_handler()?;
+    let mut function = stack.at(handler.index() + 1);
+    push_callee()?;
+    // Declared after the scope, so the loans end while their userdata are still on the stack.
+    let mut loans = Loans::new();
+    Spread::arguments(stack, &mut loans, args).map_err(|error| bad_argument(name, error))?;
+    check(stack.top() - function.index())?;
+    if !loans.is_empty() {
+        function = push_again(function, stack.top())?;
+    }
+    stack.call(handler, function)?;
+    R::from_list(function).map_err(|error| error.within(format_args!("bad result of {name}")))
+}
+
+#[cold]
+pub(crate) fn bad_argument(name: impl Display, error: Error) -> Error {
+    error.within(format_args!("bad argument to {name}"))
+}
+
+/// Pushes the values from `first` to index `last` again, for a call that must not consume them.
+pub(crate) fn push_again(first: Value<'_>, last: i32) -> Result<Value<'_>> {
+    let stack = first.stack();
+    let copy = stack.at(stack.top() + 1);
+    (first.index()..=last).try_for_each(|index| stack.at(index).push().map(drop))?;
+    Ok(copy)
+}
+
+/// The values from one on the stack up to an index, as the arguments of a call.
+#[derive(Clone, Copy)]
+pub(crate) struct Passed<'a>(pub(crate) Value<'a>, pub(crate) i32);
+
+impl ToLua for Passed<'_> {
+    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+        slot.fill(|_| self.0.push())
+    }
+
+    #[inline]
+    fn spread<'l>(self, list: &mut Spread<'_, '_, 'l>) -> Result<()>
+    where
+        Self: 'l,
+    {
+        let stack = self.0.stack();
+        (self.0.index()..=self.1).try_for_each(|index| list.push(Self(stack.at(index), index)))
+    }
+}
+
+/// A name in quotes, as messages show it.
+#[derive(Clone, Copy)]
+pub(crate) struct Quoted<'a>(pub(crate) &'a str);
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "'{}'", self.0)
+    }
+}

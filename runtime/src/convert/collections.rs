@@ -1,0 +1,348 @@
+//! Lists, maps and sets.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::hash::{BuildHasher, Hash};
+
+use super::slot::Builder;
+use super::tables::{List, read_table, wrong_length};
+use super::{Borrowed, Filled, Fit, FromLua, Holder, Lends, Shape, Slot, ToLua};
+use crate::error::{Error, Result};
+use crate::stack::{Table, Value};
+
+/// Reads a list, converting each element with `read`.
+#[inline]
+pub(crate) fn read_vec<T>(
+    value: Value<'_>,
+    fills_holes: bool,
+    read: impl FnMut(Value<'_>) -> Result<T>,
+) -> Result<Vec<T>> {
+    List::read(value, |list| list.to_vec(fills_holes, read))
+}
+
+/// Writes a list. It keeps its length in Lua, or this fails.
+#[inline]
+pub(crate) fn write_list<'s, T>(
+    slot: Slot<'s>,
+    elements: impl ExactSizeIterator<Item = T>,
+    mut write: impl FnMut(T, Slot<'s>) -> Result<Filled<'s>>,
+) -> Result<Filled<'s>> {
+    let len = elements.len();
+    slot.table(len, 0, |list| {
+        let mut has_holes = false;
+        for (n, element) in (1..).zip(elements) {
+            has_holes |= list.element(n, |slot| write(element, slot))?;
+        }
+        if has_holes && list.table.border() != len {
+            let message = format_args!("a Lua list cannot keep this nil and a length of {len}");
+            return Err(Error::conversion(message).at_index(list.table.border() + 1));
+        }
+        Ok(())
+    })
+}
+
+fn list_of<T: FromLua>() -> Shape {
+    Shape::List(T::accepts().into())
+}
+
+impl<T: FromLua> FromLua for Vec<T> {
+    const USES_MLUA: bool = T::USES_MLUA;
+
+    #[inline]
+    fn from_lua(value: Value<'_>) -> Result<Self> {
+        match T::FROM_BYTES {
+            Some(from_bytes) => value.as_bytes().map(from_bytes),
+            None => read_vec(value, T::FILLS_HOLES, T::from_lua),
+        }
+    }
+
+    fn accepts() -> Shape {
+        if T::FROM_BYTES.is_some() { Shape::Named("string") } else { list_of::<T>() }
+    }
+}
+
+impl<T: ToLua> ToLua for [T] {
+    #[inline]
+    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+        match T::as_bytes(self) {
+            Some(bytes) => slot.fill(|stack| stack.push_bytes(bytes)),
+            None => write_list(slot, self.iter(), T::to_lua),
+        }
+    }
+}
+
+impl<T: ToLua> ToLua for Vec<T> {
+    #[inline]
+    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+        self.as_slice().to_lua(slot)
+    }
+
+    #[inline]
+    fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
+        match T::as_bytes(&self) {
+            Some(_) => self.to_lua(slot),
+            None => write_list(slot, self.into_iter(), T::move_to_lua),
+        }
+    }
+}
+
+impl<T: FromLua> FromLua for Box<[T]> {
+    fn from_lua(value: Value<'_>) -> Result<Self> {
+        value.get().map(Vec::into_boxed_slice)
+    }
+
+    fn accepts() -> Shape {
+        Vec::<T>::accepts()
+    }
+}
+
+impl<T: ToLua> ToLua for Box<[T]> {
+    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+        <[T]>::to_lua(self, slot)
+    }
+
+    fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
+        self.into_vec().move_to_lua(slot)
+    }
+}
+
+/// A slice argument: a string's own bytes, or a copy of a list.
+pub enum SliceHolder<'f, T> {
+    Bytes(&'f [T]),
+    List(Vec<T>),
+}
+
+impl<T: FromLua> Borrowed for &[T] {
+    type Holder<'f> = SliceHolder<'f, T>;
+    const USES_MLUA: bool = T::USES_MLUA;
+
+    #[inline]
+    fn hold(value: Value<'_>) -> Result<Self::Holder<'_>> {
+        if std::any::TypeId::of::<T>() != std::any::TypeId::of::<u8>() {
+            return value.get().map(SliceHolder::List);
+        }
+        let bytes = value.as_bytes()?;
+        // SAFETY: `T` is `u8`.
+        let bytes = unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) };
+        Ok(SliceHolder::Bytes(bytes))
+    }
+
+    fn fit(value: Value<'_>) -> Fit {
+        Fit::exact_if(Self::hold(value).is_ok())
+    }
+
+    fn accepts() -> Shape {
+        Vec::<T>::accepts()
+    }
+}
+
+impl<T: 'static> Lends for SliceHolder<'_, T> {
+    type Item<'h> = &'h [T];
+}
+
+impl<T: 'static> Holder for SliceHolder<'_, T> {
+    #[inline(always)]
+    fn get(&mut self) -> Result<&[T]> {
+        Ok(match self {
+            Self::Bytes(bytes) => bytes,
+            Self::List(list) => list,
+        })
+    }
+}
+
+impl<T: FromLua> FromLua for VecDeque<T> {
+    fn from_lua(value: Value<'_>) -> Result<Self> {
+        read_vec(value, T::FILLS_HOLES, T::from_lua).map(Self::from)
+    }
+
+    fn accepts() -> Shape {
+        list_of::<T>()
+    }
+}
+
+impl<T: ToLua> ToLua for VecDeque<T> {
+    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+        write_list(slot, self.iter(), T::to_lua)
+    }
+
+    fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
+        write_list(slot, self.into_iter(), T::move_to_lua)
+    }
+}
+
+/// Reads an array. Its length is known, so nils may stand anywhere if the elements take them.
+pub(crate) fn read_array<T, const N: usize>(
+    value: Value<'_>,
+    fills_holes: bool,
+    mut read: impl FnMut(Value<'_>) -> Result<T>,
+) -> Result<[T; N]> {
+    let elements = List::read(value, |list| {
+        if !fills_holes {
+            return list.to_vec(false, read);
+        }
+        list.check_within(N)?;
+        (1..=N).map(|n| list.get(n, &mut read)).collect()
+    })?;
+    elements.try_into().map_err(|elements: Vec<T>| wrong_length(N, elements.len()))
+}
+
+impl<T: FromLua, const N: usize> FromLua for [T; N] {
+    fn from_lua(value: Value<'_>) -> Result<Self> {
+        read_array(value, T::FILLS_HOLES, T::from_lua)
+    }
+
+    fn accepts() -> Shape {
+        list_of::<T>()
+    }
+}
+
+/// Writes an array. Both sides know its length, so it may end in nil.
+fn write_array<'s, T>(
+    slot: Slot<'s>,
+    elements: impl ExactSizeIterator<Item = T>,
+    mut write: impl FnMut(T, Slot<'s>) -> Result<Filled<'s>>,
+) -> Result<Filled<'s>> {
+    slot.table(elements.len(), 0, |list| {
+        (1..)
+            .zip(elements)
+            .try_for_each(|(n, element)| list.element(n, |slot| write(element, slot)).map(drop))
+    })
+}
+
+impl<T: ToLua, const N: usize> ToLua for [T; N] {
+    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+        write_array(slot, self.iter(), T::to_lua)
+    }
+
+    fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
+        write_array(slot, self.into_iter(), T::move_to_lua)
+    }
+}
+
+#[inline]
+fn read_key<K: FromLua>(key: Value<'_>) -> Result<K> {
+    key.get().map_err(|error| error.within(format_args!("bad key {}", key.shown())))
+}
+
+/// Reads a map. `insert` says whether the key was new.
+#[inline]
+pub(crate) fn read_map<M, K: FromLua, V>(
+    value: Value<'_>,
+    with_capacity: impl FnOnce(usize) -> M,
+    mut read: impl FnMut(Value<'_>) -> Result<V>,
+    mut insert: impl FnMut(&mut M, K, V) -> bool,
+) -> Result<M> {
+    read_table(value, "table", |table| {
+        let mut map = with_capacity(table.count()?);
+        table.for_each(|key, value| {
+            let entry = (read_key(key)?, read(value).map_err(|e| e.under(key.as_step()))?);
+            if insert(&mut map, entry.0, entry.1) {
+                return Ok(());
+            }
+            Err(Error::conversion("another key converts to the same one").under(key.as_step()))
+        })?;
+        Ok(map)
+    })
+}
+
+/// Writes a map. Every entry arrives in Lua, or this fails.
+#[inline]
+fn write_map<'s, K, V>(
+    slot: Slot<'s>,
+    entries: impl ExactSizeIterator<Item = (K, V)>,
+    mut write_key: impl FnMut(K, Slot<'s>) -> Result<Filled<'s>>,
+    mut write: impl FnMut(V, Slot<'s>) -> Result<Filled<'s>>,
+) -> Result<Filled<'s>> {
+    let len = entries.len();
+    slot.table(0, len, |map: Builder<'s>| {
+        for (key, value) in entries {
+            let key = map.push(|slot| write_key(key, slot)).map_err(|e| e.within("bad key"))?;
+            let value = map.push(|slot| write(value, slot)).map_err(|e| e.under(key.as_step()))?;
+            if value.is_nil() {
+                return Err(Error::conversion("a Lua table cannot hold nil").under(key.as_step()));
+            }
+            map.table.pop_entry()?;
+        }
+        if map.table.count()? != len {
+            return Err(Error::conversion("two keys became the same in Lua"));
+        }
+        Ok(())
+    })
+}
+
+/// Reads a set: `{a = true}`, or a list of its members.
+fn read_set<K: FromLua, S: FromIterator<K>>(value: Value<'_>) -> Result<S> {
+    fn holds_only_booleans(table: Table<'_>) -> Result<bool> {
+        let mut only = true;
+        table.for_each(|_, value| {
+            only &= value.boolean().is_some();
+            Ok(())
+        })?;
+        Ok(only)
+    }
+    let members = read_table(value, "table", |table| {
+        if !holds_only_booleans(table)? {
+            return List(table).to_vec(false, K::from_lua);
+        }
+        let mut members = Vec::new();
+        table.for_each(|key, value| {
+            let member = read_key(key)?;
+            members.extend((value.boolean() == Some(true)).then_some(member));
+            Ok(())
+        })?;
+        Ok(members)
+    })?;
+    Ok(members.into_iter().collect())
+}
+
+macro_rules! keyed {
+    ($($Map:ident, $Set:ident, [$($key:tt)*], [$($S:ident)?], $new:expr;)*) => {$(
+        impl<K: FromLua + $($key)*, V: FromLua $(, $S: BuildHasher + Default + 'static)?> FromLua
+            for $Map<K, V $(, $S)?>
+        {
+            const USES_MLUA: bool = V::USES_MLUA;
+
+            fn from_lua(value: Value<'_>) -> Result<Self> {
+                read_map(value, $new, V::from_lua, |map, key, value| {
+                    map.insert(key, value).is_none()
+                })
+            }
+
+            fn accepts() -> Shape {
+                Shape::Map(K::accepts().into(), V::accepts().into())
+            }
+        }
+
+        impl<K: ToLua, V: ToLua $(, $S)?> ToLua for $Map<K, V $(, $S)?> {
+            fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+                write_map(slot, self.iter(), K::to_lua, V::to_lua)
+            }
+
+            fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
+                write_map(slot, self.into_iter(), K::move_to_lua, V::move_to_lua)
+            }
+        }
+
+        impl<K: FromLua + $($key)* $(, $S: BuildHasher + Default + 'static)?> FromLua
+            for $Set<K $(, $S)?>
+        {
+            fn from_lua(value: Value<'_>) -> Result<Self> {
+                read_set(value)
+            }
+
+            fn accepts() -> Shape {
+                Shape::Map(K::accepts().into(), bool::accepts().into())
+            }
+        }
+
+        impl<K: ToLua $(, $S)?> ToLua for $Set<K $(, $S)?> {
+            fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+                write_map(slot, self.iter().map(|key| (key, true)), K::to_lua, bool::move_to_lua)
+            }
+        }
+    )*};
+}
+
+keyed! {
+    HashMap, HashSet, [Eq + Hash], [S], |len| Self::with_capacity_and_hasher(len, S::default());
+    BTreeMap, BTreeSet, [Ord], [], |_| Self::new();
+}

@@ -1,0 +1,298 @@
+//! Structs and enums that cross as plain tables. `#[derive(LuaData)]` drives this.
+
+use std::ffi::CStr;
+
+use super::slot::Builder;
+use super::tables::{as_table, read_table};
+use super::{Filled, Fit, FromLua, Slot, ToLua};
+use crate::error::{Error, ErrorKind, Result, words};
+use crate::stack::{Table, Value};
+
+/// A type that crosses both ways.
+#[diagnostic::on_unimplemented(
+    message = "a field of type `{Self}` cannot cross to and from Lua",
+    label = "no conversion both ways",
+    note = "to keep the field from Lua, mark it `#[lua(skip)]`",
+    note = "for a type of your own, derive `LuaData` or `LuaEntity`, or implement \
+            `halua::FromLua` and `halua::ToLua`; for another crate's, use `#[lua(with = module)]`"
+)]
+pub trait Data: Sized + 'static {
+    const CODEC: Codec<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: FromLua + ToLua> Data for T {
+    const CODEC: Codec<T> = Codec { read: T::from_lua, write: T::to_lua, fit: T::fit };
+}
+
+/// How a field crosses. Generated code names a field's type only to get this, so an unsupported
+/// type is reported once.
+pub struct Codec<T> {
+    pub read: fn(Value<'_>) -> Result<T>,
+    pub write: for<'s> fn(&T, Slot<'s>) -> Result<Filled<'s>>,
+    pub fit: fn(Value<'_>) -> Fit,
+}
+
+#[inline(always)]
+pub const fn codec<T: Data>() -> Codec<T> {
+    T::CODEC
+}
+
+impl<T> Codec<T> {
+    /// The codec of a `with` module.
+    #[inline(always)]
+    pub const fn with(
+        read: fn(Value<'_>) -> Result<T>,
+        write: for<'s> fn(&T, Slot<'s>) -> Result<Filled<'s>>,
+    ) -> Self {
+        Self { read, write, fit: |_| Fit::Loose }
+    }
+
+    /// The codec of a `with` module on a `readonly` field, which needs no `from_lua`.
+    #[inline(always)]
+    pub const fn shown_with(write: for<'s> fn(&T, Slot<'s>) -> Result<Filled<'s>>) -> Self {
+        Self::with(|_| Err(Error::access("it is read-only")), write)
+    }
+}
+
+/// The `with` module behind `#[lua(sequence)]`: bytes as a list of numbers.
+pub mod as_list {
+    use crate::convert::{Filled, FromLua, Slot, ToLua, read_vec, write_list};
+    use crate::error::Result;
+    use crate::stack::Value;
+
+    pub fn from_lua(value: Value<'_>) -> Result<Vec<u8>> {
+        read_vec(value, false, u8::from_lua)
+    }
+
+    #[expect(clippy::ptr_arg, reason = "a `with` module takes the field's own type")]
+    pub fn to_lua<'s>(bytes: &Vec<u8>, slot: Slot<'s>) -> Result<Filled<'s>> {
+        write_list(slot, bytes.iter(), u8::to_lua)
+    }
+}
+
+/// The keys of a struct or a variant.
+pub struct Fields {
+    /// What messages call the table.
+    pub name: &'static str,
+    /// The named fields. With none, there may be `positions`.
+    pub names: &'static [&'static str],
+    /// How many fields are elements, as in a tuple struct.
+    pub positions: usize,
+    /// The key that names the variant.
+    pub tag: Option<&'static str>,
+    /// Whether unknown keys are ignored.
+    pub lenient: bool,
+}
+
+impl Fields {
+    /// Calls `visit` with the number and the value of each field that `value` has. `find` gives
+    /// a name's number.
+    #[inline(always)]
+    pub fn read(
+        &self,
+        value: Value<'_>,
+        find: impl Fn(&[u8]) -> Option<usize>,
+        mut visit: impl FnMut(usize, Value<'_>) -> Result<()>,
+    ) -> Result<()> {
+        read_table(value, self.name, |table| {
+            let mut visit = |n, value| visit(n, value).map_err(|error| self.blame(n, error));
+            let own = if table.has_metatable()? { self.with_inherited(table)? } else { table };
+            own.for_each(|key, value| {
+                let n = match key.bytes() {
+                    Some(name) => find(name),
+                    None => self.position(key),
+                };
+                match n {
+                    Some(n) => visit(n, value),
+                    None => self.check_unknown(key),
+                }
+            })
+        })
+    }
+
+    /// The value of field `n`, which the table lacked: what its type makes of nil.
+    #[inline(never)]
+    pub fn absent<T>(
+        &self,
+        n: usize,
+        of: Value<'_>,
+        read: fn(Value<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let _scope = of.stack().scope();
+        read(of.stack().push(())?).map_err(|error| self.blame(n, error))
+    }
+
+    /// Fills `slot` with a table, which `write` gives its fields.
+    #[inline(always)]
+    pub fn write<'s>(
+        &self,
+        slot: Slot<'s>,
+        write: impl FnOnce(&mut Record<'s>) -> Result<()>,
+    ) -> Result<Filled<'s>> {
+        let entries = self.names.len() + usize::from(self.tag.is_some());
+        slot.table(self.positions, entries, |table| write(&mut Record(table)))
+    }
+
+    fn position(&self, key: Value<'_>) -> Option<usize> {
+        usize::try_from(key.integer()?).ok()?.checked_sub(1).filter(|&n| n < self.positions)
+    }
+
+    /// Pushes a copy of `table` that also has the fields that it inherits through `__index`.
+    #[cold]
+    fn with_inherited<'a>(&self, table: Table<'a>) -> Result<Table<'a>> {
+        let stack = table.value().stack();
+        let copy = stack.push_table(0, 0)?;
+        table.for_each(|key, value| copy.set(key, value))?;
+        for n in 0..self.names.len() + self.positions {
+            let key =
+                self.names.get(n).map_or_else(|| stack.push(n + 1), |name| stack.push(name))?;
+            table.value().lookup(key)?;
+            copy.pop_entry()?;
+        }
+        Ok(copy)
+    }
+
+    #[cold]
+    fn blame(&self, n: usize, error: Error) -> Error {
+        match self.names.get(n) {
+            Some(name) => error.under(format_args!(".{name}")),
+            None => error.at_index(n + 1),
+        }
+    }
+
+    #[inline(never)]
+    fn check_unknown(&self, key: Value<'_>) -> Result<()> {
+        if self.lenient || self.tag.is_some_and(|tag| key.bytes() == Some(tag.as_bytes())) {
+            return Ok(());
+        }
+        let expected = match self.positions {
+            0 => words::choices(key.bytes().unwrap_or_default(), self.names),
+            count => format!("expected 1 to {count}"),
+        };
+        Err(Error::conversion(format_args!(
+            "unknown key {} in {}; {expected}",
+            key.shown(),
+            self.name
+        )))
+    }
+}
+
+/// The table that a struct is being written to.
+pub struct Record<'s>(Builder<'s>);
+
+impl<'s> Record<'s> {
+    #[inline(always)]
+    pub fn field(
+        &mut self,
+        name: &'static CStr,
+        write: impl for<'t> FnOnce(Slot<'t>) -> Result<Filled<'t>>,
+    ) -> Result<()> {
+        #[cold]
+        fn blame(name: &CStr, error: Error) -> Error {
+            error.under(format_args!(".{}", name.to_string_lossy()))
+        }
+        self.attempt(|table| {
+            table.push(write).map_err(|error| blame(name, error))?;
+            table.table.pop_field(name)
+        })
+    }
+
+    #[inline(always)]
+    pub fn element(
+        &mut self,
+        n: usize,
+        write: impl for<'t> FnOnce(Slot<'t>) -> Result<Filled<'t>>,
+    ) -> Result<()> {
+        self.attempt(|table| table.element(n, write).map(drop))
+    }
+
+    /// Names the variant.
+    #[inline(always)]
+    pub fn tag(&mut self, key: &'static CStr, variant: &'static CStr) -> Result<()> {
+        self.field(key, |slot| slot.put_literal(variant))
+    }
+
+    /// Keeps the table on top even if `write` fails and the caller goes on.
+    #[inline(always)]
+    fn attempt(&mut self, write: impl FnOnce(Builder<'s>) -> Result<()>) -> Result<()> {
+        let _scope = self.0.table.value().stack().scope();
+        write(self.0)
+    }
+}
+
+impl<'s> Slot<'s> {
+    #[doc(hidden)]
+    #[inline]
+    pub fn put_literal(self, text: &'static CStr) -> Result<Filled<'s>> {
+        self.fill(|stack| stack.push_literal(text))
+    }
+}
+
+/// Calls `read` with the number of the variant that `value` names, by its `tag` key or as a bare
+/// string, and with the table that holds the variant's fields.
+pub fn read_variant<T>(
+    value: Value<'_>,
+    name: &str,
+    tag: &'static CStr,
+    variants: &[&str],
+    read: impl FnOnce(usize, Value<'_>) -> Result<T>,
+) -> Result<T> {
+    let stack = value.stack();
+    let _scope = stack.scope();
+    let find = |given: Value<'_>| {
+        let position = variants.iter().position(|name| given.bytes() == Some(name.as_bytes()));
+        position.ok_or_else(|| unknown_variant(given, name, variants))
+    };
+    if value.bytes().is_some() {
+        return read(find(value)?, stack.push_table(0, 0)?.value());
+    }
+    let table = as_table(value, name)?.value();
+    let n = find(table.lookup(stack.push_literal(tag)?)?);
+    read(n.map_err(|error| error.under(format_args!(".{}", tag.to_string_lossy())))?, table)
+}
+
+/// The error for a value that names none of `variants`.
+#[cold]
+pub fn unknown_variant(value: Value<'_>, name: &str, variants: &[&str]) -> Error {
+    let choices = words::choices(value.bytes().unwrap_or_default(), variants);
+    let shown = value.shown();
+    Error::conversion(match value.bytes() {
+        Some(_) => format!("unknown {name} {shown}; {choices}"),
+        None => format!("{name} expected, got {}; {choices}", value.type_name()),
+    })
+}
+
+/// The number of the variant whose discriminant `value` is.
+pub fn read_discriminant(value: Value<'_>, name: &str, variants: &[(&str, i128)]) -> Result<usize> {
+    let given: i128 = value.get()?;
+    variants.iter().position(|&(_, discriminant)| discriminant == given).ok_or_else(|| {
+        let valid: Vec<String> = variants.iter().map(|(name, n)| format!("{n} ({name})")).collect();
+        Error::conversion(format_args!(
+            "unknown {name} {given}; expected one of {}",
+            valid.join(", ")
+        ))
+    })
+}
+
+/// One variant of an untagged enum: its name, how well a value suits it, and how to read it.
+pub type Untagged<T> = (&'static str, fn(Value<'_>) -> Fit, fn(Value<'_>) -> Result<T>);
+
+/// Reads the first variant that `value` fits exactly, or else the first that it converts to.
+pub fn untagged<T>(value: Value<'_>, name: &str, variants: &[Untagged<T>]) -> Result<T> {
+    let mut reasons = Vec::new();
+    // Only a number can suit two variants unequally. Asking about a table would convert it twice at
+    // every level.
+    let is_number = value.number().is_some();
+    let exact = variants.iter().filter(|(_, fit, _)| is_number && fit(value) == Fit::Exact);
+    for (variant, _, read) in exact.chain(variants) {
+        match read(value) {
+            Ok(read) => return Ok(read),
+            Err(error) if error.kind() == ErrorKind::Limit => return Err(error),
+            Err(error) => {
+                reasons.push(format!("as {variant}: {}", words::shortened(&error.to_string())))
+            }
+        }
+    }
+    Err(Error::conversion(format_args!("no form of {name} fits ({})", reasons.join("; "))))
+}

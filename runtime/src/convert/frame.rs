@@ -1,0 +1,244 @@
+//! The call of one bound function: its arguments in, its results out. Generated code drives this.
+
+use std::ffi::c_int;
+use std::marker::PhantomData;
+
+use super::param::Owned;
+use super::slot::Brand;
+use super::{Holder, Mode, Param, Slot, Spread, Takes, ToLua};
+use crate::error::{Error, ErrorKind, Result};
+use crate::stack::{Entry, Native, Stack, Value};
+
+/// What kind of function is running, which decides how its errors are worded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Function,
+    /// The first parameter is `self`.
+    Method,
+    /// A getter or a setter. Property dispatch names the property in errors.
+    Accessor,
+}
+
+/// What errors need to know about a function.
+pub struct Site<'a> {
+    pub name: &'a str,
+    pub role: Role,
+    /// The names of all Rust parameters. A pattern has an empty name.
+    pub params: &'static [&'static str],
+}
+
+impl Site<'_> {
+    const UNNAMED: Self = Self { name: "?", role: Role::Function, params: &[] };
+
+    /// Says which argument `error` is about: Rust's parameter `n`, at stack index `index`.
+    #[cold]
+    #[inline(never)]
+    fn blame(&self, n: u8, index: c_int, error: Error) -> Error {
+        let name = self.name;
+        let error = match self.role {
+            Role::Accessor => return error,
+            _ if index == 0 => return error.within(format_args!("cannot call '{name}'")),
+            Role::Method if index == 1 => {
+                let wrong_type = error.kind() == ErrorKind::Conversion;
+                let hint =
+                    if wrong_type { format!("; did you mean ':{name}'?") } else { "".into() };
+                return error.reworded(|why| format!("calling '{name}' on bad self ({why}{hint})"));
+            }
+            _ => match self.params.get(usize::from(n)) {
+                None | Some(&"") => error,
+                Some(param) => error.rooted_at(param),
+            },
+        };
+        error.within(format_args!("bad argument #{} to '{name}'", self.position(index)))
+    }
+
+    /// A stack index as the script counts it.
+    fn position(&self, index: c_int) -> c_int {
+        index - c_int::from(self.role == Role::Method)
+    }
+}
+
+/// The proof that a [`Frame`] got its results.
+pub struct Results<'f>(pub(super) c_int, pub(super) Brand<'f>);
+
+/// An argument that was read, and where from.
+pub struct Held<'f, H> {
+    holder: H,
+    site: &'f Site<'f>,
+    n: u8,
+    /// Zero for what the host supplies.
+    index: c_int,
+}
+
+impl<H: Holder> Held<'_, H> {
+    /// The argument, as the function takes it.
+    #[inline(always)]
+    pub fn get(&mut self) -> Result<H::Item<'_>> {
+        let (site, n, index) = (self.site, self.n, self.index);
+        self.holder.get().map_err(|error| site.blame(n, index, error))
+    }
+}
+
+pub struct Frame<'f> {
+    pub(super) stack: Stack<'f>,
+    pub(super) site: &'f Site<'f>,
+    /// How many Rust parameters were read.
+    read: u8,
+    /// The index of the first argument that no parameter has taken.
+    next: c_int,
+    /// Set when the call must start again inside an mlua callback.
+    needs_mlua: bool,
+}
+
+impl<'f> Frame<'f> {
+    #[inline(always)]
+    fn new(stack: Stack<'f>, site: &'f Site<'f>) -> Self {
+        Self { stack, site, read: 0, next: 1, needs_mlua: false }
+    }
+
+    /// Runs `body` on the arguments that are on the stack, and says how many results it left.
+    #[inline(always)]
+    pub(crate) fn run(
+        stack: Stack<'_>,
+        site: &Site<'_>,
+        body: impl for<'g> Fn(&mut Frame<'g>) -> Result<Results<'g>> + Copy,
+    ) -> Result<c_int> {
+        let mut frame = Frame::new(stack, site);
+        match body(&mut frame) {
+            Ok(results) => Ok(results.0),
+            Err(_) if frame.needs_mlua => {
+                stack.through_mlua(&|stack| Ok(body(&mut Frame::new(stack, site))?.0))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    #[inline(always)]
+    pub fn begin(&mut self, site: &'static Site<'static>) {
+        self.site = site;
+    }
+
+    /// Reads the next parameter.
+    #[inline(always)]
+    pub fn param<P: Param<How>, How>(&mut self, _: How) -> Result<Held<'f, P::Holder<'f>>> {
+        if P::USES_MLUA && !self.stack.mlua_is_current()? {
+            self.needs_mlua = true;
+            return Err(Error::script("mlua's types cannot be used in this coroutine"));
+        }
+        self.hold(P::TAKES, P::hold)
+    }
+
+    /// Reads the next parameter through a `with` module.
+    #[inline(always)]
+    pub fn param_with<T>(
+        &mut self,
+        read: impl FnOnce(Value<'f>) -> Result<T>,
+    ) -> Result<Held<'f, Owned<T>>> {
+        self.hold(Takes::One, |value| read(value).map(Owned::new))
+    }
+
+    #[inline(always)]
+    fn hold<H>(
+        &mut self,
+        takes: Takes,
+        hold: impl FnOnce(Value<'f>) -> Result<H>,
+    ) -> Result<Held<'f, H>> {
+        let (site, n, first) = (self.site, self.read, self.next);
+        let index = if takes == Takes::Nothing { 0 } else { first };
+        let holder = hold(self.stack.at(first)).map_err(|error| site.blame(n, index, error))?;
+        self.read = n.saturating_add(1);
+        self.next = match takes {
+            Takes::Nothing => first,
+            Takes::One => first + 1,
+            Takes::Rest => first.max(self.stack.top() + 1),
+        };
+        Ok(Held { holder, site, n, index })
+    }
+
+    /// Checks that no argument is left over. Trailing nils are not arguments.
+    #[inline(always)]
+    pub fn end(&self) -> Result<()> {
+        #[cold]
+        fn check_extra(stack: Stack<'_>, site: &Site<'_>, next: c_int) -> Result<()> {
+            let Some(last) = (next..=stack.top()).rfind(|&index| !stack.at(index).is_nil()) else {
+                return Ok(());
+            };
+            let (name, most, got) = (site.name, site.position(next - 1), site.position(last));
+            Err(Error::conversion(format_args!(
+                "too many arguments to '{name}' ({most} expected, got {got})"
+            )))
+        }
+        if self.stack.at(self.next).is_missing() {
+            return Ok(());
+        }
+        check_extra(self.stack, self.site, self.next)
+    }
+
+    /// Pushes the function's results.
+    #[inline(always)]
+    pub fn finish<R: ToLua>(&self, results: R) -> Result<Results<'f>> {
+        let site = self.site;
+        if site.role == Role::Accessor {
+            results.move_to_lua(Slot::new(self.stack, Mode::Frozen))?;
+            return Ok(Results(1, PhantomData));
+        }
+        let count = Spread::results(self.stack, Mode::Returned, results);
+        Ok(Results(count.map_err(|error| bad_result(site.name, error))?, PhantomData))
+    }
+
+    /// With `errors = "return"`: a success is never without a value, so that `assert` accepts it.
+    #[inline]
+    pub fn succeed(&self, results: Results<'f>) -> Result<Results<'f>> {
+        if results.0 == 0 { self.finish(true) } else { Ok(results) }
+    }
+
+    /// With `errors = "return"`: `nil, message`.
+    #[cold]
+    pub fn fail(&self, error: Error) -> Result<Results<'f>> {
+        self.finish(((), error.to_string()))
+    }
+}
+
+#[cold]
+pub(super) fn bad_result(name: &str, error: Error) -> Error {
+    error.within(format_args!("bad result of '{name}'"))
+}
+
+/// A closure that captures nothing, as a type.
+pub(crate) struct Generated<F>(PhantomData<F>);
+
+impl<F: Copy + 'static> Generated<F> {
+    #[inline(always)]
+    pub(crate) fn closure() -> F {
+        const { assert!(size_of::<F>() == 0, "the closure must capture nothing") };
+        // SAFETY: `F` has no bytes. A `Generated<F>` is named only by functions that were given an
+        // `F`, which is `Copy`, so this makes no value that the caller could not have made.
+        unsafe { std::mem::zeroed() }
+    }
+}
+
+impl<F> Native for Generated<F>
+where
+    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Copy + 'static,
+{
+    #[inline(always)]
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        Frame::run(stack, &Site::UNNAMED, Self::closure())
+    }
+}
+
+/// The C function that runs `body`.
+pub const fn entry<F>(_: F) -> Entry
+where
+    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Copy + 'static,
+{
+    Entry::of::<Generated<F>>()
+}
+
+/// `body`, for running in another C function's frame.
+pub const fn body<F>(_: F) -> fn(Stack<'_>) -> Result<c_int>
+where
+    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Copy + 'static,
+{
+    Generated::<F>::call
+}

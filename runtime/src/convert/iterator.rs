@@ -1,0 +1,83 @@
+//! Returned iterators, as functions for `for x in f() do`.
+
+use std::cell::RefCell;
+use std::ffi::c_int;
+use std::marker::PhantomData;
+
+use super::frame::bad_result;
+use super::{Frame, Mode, Results, Spread, ToLua};
+use crate::error::{Error, Result};
+use crate::stack::{Entry, Native, Stack};
+
+/// The most items that a borrowing iterator may have, so that an endless one is an error.
+const MAX_COLLECTED: usize = 1 << 24;
+
+/// Pushes one item, which must not look like the end of the loop.
+fn push_item(stack: Stack<'_>, name: &str, item: impl ToLua) -> Result<c_int> {
+    let first = stack.at(stack.top() + 1);
+    let count = Spread::results(stack, Mode::Returned, item).map_err(|e| bad_result(name, e))?;
+    if first.is_nil() {
+        let error = Error::conversion("an item is nil, which would end the loop early");
+        return Err(bad_result(name, error));
+    }
+    Ok(count)
+}
+
+impl<'f> Frame<'f> {
+    /// Returns an iterator that owns its data. It advances as the script asks.
+    pub fn iterate<I>(&self, items: I) -> Result<Results<'f>>
+    where
+        I: Iterator<Item: ToLua> + 'static,
+    {
+        let name = self.site.name.to_owned();
+        let items = RefCell::new(items.fuse());
+        self.stack.push_boxed(move |stack| {
+            let Ok(mut items) = items.try_borrow_mut() else {
+                return Err(Error::access("the iterator is already running"));
+            };
+            let item = items.next();
+            drop(items);
+            item.map_or(Ok(0), |item| push_item(stack, &name, item))
+        })?;
+        Ok(Results(1, PhantomData))
+    }
+
+    /// Returns an iterator that may borrow from the arguments. The borrow ends with the call, so
+    /// the items are converted now, and the loop is free to change what they came from.
+    pub fn collect<I: Iterator<Item: ToLua>>(&self, items: I) -> Result<Results<'f>> {
+        let stack = self.stack;
+        let list = stack.push_table(0, 0)?;
+        let mut len = 0;
+        for (n, item) in items.enumerate() {
+            if n == MAX_COLLECTED {
+                let error = Error::conversion(format_args!(
+                    "an iterator that borrows may have at most {MAX_COLLECTED} items"
+                ));
+                return Err(bad_result(self.site.name, error));
+            }
+            // Each item is stored as the number of its values, then those values.
+            let count = push_item(stack, self.site.name, item)? as usize;
+            stack.push(count)?;
+            list.pop_element(len + 1)?;
+            (1..=count).rev().try_for_each(|n| list.pop_element(len + 1 + n))?;
+            len += 1 + count;
+        }
+        stack.push_closure(Entry::of::<Replay>(), 1)?;
+        Ok(Results(1, PhantomData))
+    }
+}
+
+/// Gives the next collected item. The list's element 0 says how far it has been read.
+struct Replay;
+
+impl Native for Replay {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        let Some(list) = stack.captured(1)?.table() else { return Ok(0) };
+        let read = list.element(0)?.get::<Option<usize>>()?.unwrap_or(0);
+        let Some(count) = list.element(read + 1)?.get::<Option<usize>>()? else { return Ok(0) };
+        stack.push(read + 1 + count)?;
+        list.pop_element(0)?;
+        (1..=count).try_for_each(|n| list.element(read + 1 + n).map(drop))?;
+        Ok(count as c_int)
+    }
+}

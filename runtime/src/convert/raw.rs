@@ -1,0 +1,129 @@
+//! `#[lua_fn(raw)]`: a function that works on its Lua stack itself.
+
+use std::ffi::c_int;
+use std::marker::PhantomData;
+
+use super::frame::Generated;
+use super::{FromLua, ToLua};
+use crate::error::{Error, Result};
+use crate::stack::{Entry, Native, Stack, Value};
+
+/// The Lua stack of a `#[lua_fn(raw)]` function.
+///
+/// It starts with the arguments. Index 1 is the bottom and -1 the top; any index that names no
+/// value is an error. The function returns how many of the values on top are its results.
+///
+/// ```
+/// use halua::{RawStack, prelude::*};
+///
+/// /// Returns its arguments, the last first.
+/// #[lua_fn(raw)]
+/// fn last_first(stack: &mut RawStack) -> halua::Result<usize> {
+///     stack.insert(1)?;
+///     Ok(stack.len())
+/// }
+///
+/// let rt = Runtime::new()?;
+/// rt.bind::<last_first>()?;
+/// assert_eq!(rt.eval::<(i64, i64, i64)>("last_first(1, 2, 3)")?, (3, 1, 2));
+/// # Ok::<(), halua::Error>(())
+/// ```
+pub struct RawStack<'f>(Stack<'f>);
+
+impl<'f> RawStack<'f> {
+    /// The number of values.
+    pub fn len(&self) -> usize {
+        self.0.top() as usize
+    }
+
+    /// Whether there are no values.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Converts the value at `index`.
+    pub fn get<T: FromLua>(&self, index: i32) -> Result<T> {
+        let value = self.at(index)?;
+        value.get().map_err(|error| error.within(format_args!("bad value at index {index}")))
+    }
+
+    /// The type of the value at `index`, as messages name it.
+    pub fn type_name(&self, index: i32) -> Result<String> {
+        self.at(index).map(Value::type_name)
+    }
+
+    /// Pushes one value.
+    pub fn push(&mut self, value: impl ToLua) -> Result<()> {
+        let top = self.0.top();
+        self.0.push(value).map(drop).inspect_err(|_| self.0.truncate(top))
+    }
+
+    /// Makes the value at `index` the top, by popping or by pushing nils. Zero empties the stack.
+    pub fn set_top(&mut self, index: i32) -> Result<()> {
+        let top = self.0.top();
+        let len = if index < 0 { top + 1 + index } else { index };
+        if len < 0 {
+            return Err(self.bad_index(index));
+        }
+        self.0.reserve((len - top).max(0))?;
+        self.0.truncate(len.min(top));
+        (top..len).try_for_each(|_| self.0.push_nil())
+    }
+
+    /// Pushes the value at `index` again.
+    pub fn duplicate(&mut self, index: i32) -> Result<()> {
+        self.at(index)?.push().map(drop)
+    }
+
+    /// Removes the value at `index`. Those above it move down.
+    pub fn remove(&mut self, index: i32) -> Result<()> {
+        self.0.rotate(self.at(index)?.index(), -1);
+        self.0.pop(1);
+        Ok(())
+    }
+
+    /// Moves the top value to `index`. Those from there on move up.
+    pub fn insert(&mut self, index: i32) -> Result<()> {
+        self.0.rotate(self.at(index)?.index(), 1);
+        Ok(())
+    }
+
+    /// Overwrites the value at `index` with the top value, and pops that.
+    pub fn replace(&mut self, index: i32) -> Result<()> {
+        self.at(index)?.assign(self.0.last());
+        self.0.pop(1);
+        Ok(())
+    }
+
+    fn at(&self, index: i32) -> Result<Value<'f>> {
+        let top = self.0.top();
+        match if index < 0 { top + 1 + index } else { index } {
+            absolute if (1..=top).contains(&absolute) => Ok(self.0.at(absolute)),
+            _ => Err(self.bad_index(index)),
+        }
+    }
+
+    fn bad_index(&self, index: i32) -> Error {
+        Error::script(format_args!("bad stack index {index} (the stack holds {})", self.len()))
+    }
+}
+
+struct Raw<F>(PhantomData<F>);
+
+impl<F: Fn(&mut RawStack<'_>) -> Result<usize> + Copy + 'static> Native for Raw<F> {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        let mut raw = RawStack(stack);
+        match Generated::<F>::closure()(&mut raw)? {
+            count if count <= raw.len() => Ok(count as c_int),
+            count => Err(Error::script(format_args!(
+                "cannot return {count} results (the stack holds {})",
+                raw.len()
+            ))),
+        }
+    }
+}
+
+/// The C function that runs `body`.
+pub const fn raw_entry<F: Fn(&mut RawStack<'_>) -> Result<usize> + Copy + 'static>(_: F) -> Entry {
+    Entry::of::<Raw<F>>()
+}

@@ -1,0 +1,231 @@
+//! Where values go on their way to Lua.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use super::{ToLua, frozen};
+use crate::error::Result;
+use crate::stack::{Stack, Table, Value};
+
+/// Ties a proof to the one token that it came from.
+pub(super) type Brand<'a> = PhantomData<fn(&'a ()) -> &'a ()>;
+
+/// Whether a script may write to the value. A write to a copy that passes for the original would be
+/// lost, so such copies are read-only.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// The script's own value.
+    Plain,
+    /// A whole argument of a call, which stays on the stack while its loans last.
+    Argument,
+    /// A function's result: the script's own, unless it turns out to be a reference.
+    Returned,
+    /// A returned reference. If it points to an argument, it is that argument; or else frozen.
+    Borrowed,
+    /// A read-only copy, all the way down.
+    Frozen,
+}
+
+/// The place for one Lua value. See [`ToLua`].
+pub struct Slot<'s> {
+    stack: Stack<'s>,
+    mode: Mode,
+    brand: Brand<'s>,
+}
+
+/// The proof that a [`Slot`] got its value.
+pub struct Filled<'s>(Brand<'s>);
+
+impl<'s> Slot<'s> {
+    /// Fills the slot with anything that Rust can give to Lua.
+    #[inline(always)]
+    pub fn put(self, value: impl ToLua) -> Result<Filled<'s>> {
+        value.move_to_lua(self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn new(stack: Stack<'s>, mode: Mode) -> Self {
+        Self { stack, mode, brand: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn stack(&self) -> Stack<'s> {
+        self.stack
+    }
+
+    #[inline(always)]
+    pub(crate) fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_frozen(&self) -> bool {
+        matches!(self.mode, Mode::Borrowed | Mode::Frozen)
+    }
+
+    /// The slot, for a value behind a reference.
+    #[inline(always)]
+    pub(crate) fn borrowed(self) -> Self {
+        match self.mode {
+            Mode::Returned => self.in_mode(Mode::Borrowed),
+            _ => self,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn in_mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// Fills the slot with the one value that `push` leaves on the stack.
+    #[inline(always)]
+    pub(crate) fn fill<R>(self, push: impl FnOnce(Stack<'s>) -> Result<R>) -> Result<Filled<'s>> {
+        push(self.stack)?;
+        Ok(Filled(PhantomData))
+    }
+
+    /// Fills the slot with a new table, which `build` fills in turn.
+    #[inline]
+    pub(crate) fn table(
+        self,
+        elements: usize,
+        entries: usize,
+        build: impl FnOnce(Builder<'s>) -> Result<()>,
+    ) -> Result<Filled<'s>> {
+        let table = self.stack.push_table(elements, entries)?;
+        let mode = match self.mode {
+            Mode::Argument => Mode::Plain,
+            Mode::Borrowed => Mode::Frozen,
+            mode => mode,
+        };
+        self.stack.nested(|| build(Builder { table, mode }))?;
+        if mode == Mode::Frozen {
+            frozen::freeze(table)?;
+        }
+        Ok(Filled(PhantomData))
+    }
+}
+
+/// A table that is being filled.
+#[derive(Clone, Copy)]
+pub(crate) struct Builder<'s> {
+    pub(crate) table: Table<'s>,
+    mode: Mode,
+}
+
+impl<'s> Builder<'s> {
+    /// Pushes a key or a value for the table.
+    #[inline(always)]
+    pub(crate) fn push(
+        self,
+        write: impl FnOnce(Slot<'s>) -> Result<Filled<'s>>,
+    ) -> Result<Value<'s>> {
+        let stack = self.table.value().stack();
+        write(Slot::new(stack, self.mode))?;
+        Ok(stack.last())
+    }
+
+    /// Sets element `n`, and says whether it is nil.
+    #[inline(always)]
+    pub(crate) fn element(
+        self,
+        n: usize,
+        write: impl FnOnce(Slot<'s>) -> Result<Filled<'s>>,
+    ) -> Result<bool> {
+        let is_nil = self.push(write).map_err(|error| error.at_index(n))?.is_nil();
+        self.table.pop_element(n)?;
+        Ok(is_nil)
+    }
+}
+
+/// The objects that are lent to one call. They become unreachable when this is dropped.
+pub struct Loans<'l> {
+    data: Vec<NonNull<Cell<*mut u8>>>,
+    brand: Brand<'l>,
+}
+
+impl Loans<'_> {
+    #[inline(always)]
+    pub(crate) fn new() -> Self {
+        Self { data: Vec::new(), brand: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.data.is_empty()
+    }
+
+    /// Has `data` set to null when the loans end.
+    ///
+    /// # Safety
+    ///
+    /// The cell must stay allocated until then: its userdata stays on the stack.
+    pub(crate) unsafe fn end_with(&mut self, data: &Cell<*mut u8>) {
+        self.data.push(data.into());
+    }
+}
+
+impl Drop for Loans<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        for data in &self.data {
+            // SAFETY: by the promise made to `end_with`.
+            unsafe { data.as_ref() }.set(std::ptr::null_mut());
+        }
+    }
+}
+
+/// A list of arguments or results that is being pushed.
+pub struct Spread<'s, 'a, 'l> {
+    stack: Stack<'s>,
+    mode: Mode,
+    loans: Option<&'a mut Loans<'l>>,
+    count: i32,
+}
+
+impl<'s, 'a, 'l> Spread<'s, 'a, 'l> {
+    /// Pushes `values` as results, and says how many there are.
+    #[inline(always)]
+    pub(crate) fn results(stack: Stack<'s>, mode: Mode, values: impl ToLua + 'l) -> Result<i32> {
+        let mut list = Spread { stack, mode, loans: None, count: 0 };
+        values.spread(&mut list)?;
+        Ok(list.count)
+    }
+
+    /// Pushes `values` as arguments, and says how many there are.
+    #[inline(always)]
+    pub(crate) fn arguments(
+        stack: Stack<'s>,
+        loans: &'a mut Loans<'l>,
+        values: impl ToLua + 'l,
+    ) -> Result<i32> {
+        let mut list = Self { stack, mode: Mode::Argument, loans: Some(loans), count: 0 };
+        values.spread(&mut list)?;
+        Ok(list.count)
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, value: impl ToLua + 'l) -> Result<()> {
+        let slot = Slot::new(self.stack, self.mode);
+        let position = self.count + 1;
+        match &mut self.loans {
+            Some(loans) => value.pass(slot, loans).map_err(|e| e.at_position(position))?,
+            None if position == 1 => value.move_to_lua(slot)?,
+            None => value.move_to_lua(slot).map_err(|e| e.at_position(position))?,
+        };
+        self.count = position;
+        Ok(())
+    }
+
+    /// The one value that was pushed since there were `count`, if it is just one.
+    #[inline(always)]
+    pub(super) fn only_since(&self, count: i32) -> Option<Value<'s>> {
+        (self.count == count + 1).then(|| self.stack.last())
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&self) -> i32 {
+        self.count
+    }
+}

@@ -1,0 +1,165 @@
+//! Reading a table exactly: every entry is accounted for, or the conversion fails.
+
+use std::ffi::CStr;
+
+use crate::error::{Error, Result};
+use crate::stack::{Kind, Table, Value};
+
+/// The metamethod by which one of halua's userdata gives its contents as a plain table.
+pub(crate) const SNAPSHOT: &CStr = c"__snapshot";
+
+/// A list may have this many more holes than values. It stops `{[1e9] = 1}` from becoming gigabytes.
+const SPARE_HOLES: usize = 1 << 16;
+
+/// Runs `read` on `value` as a table, one level deeper.
+#[inline]
+pub(crate) fn read_table<'a, R>(
+    value: Value<'a>,
+    expected: &str,
+    read: impl FnOnce(Table<'a>) -> Result<R>,
+) -> Result<R> {
+    let stack = value.stack();
+    let _scope = stack.scope();
+    let table = as_table(value, expected)?;
+    stack.nested(|| read(table))
+}
+
+/// `value` as a table, or a view's contents, which are left on the stack.
+#[inline(always)]
+pub(super) fn as_table<'a>(value: Value<'a>, expected: &str) -> Result<Table<'a>> {
+    match value.table() {
+        Some(table) if !table.has_metatable()? => Ok(table),
+        _ => unusual_table(value, expected),
+    }
+}
+
+#[inline(never)]
+fn unusual_table<'a>(value: Value<'a>, expected: &str) -> Result<Table<'a>> {
+    let stack = value.stack();
+    if let Some(table) = value.table().filter(|_| value.handle().is_none()) {
+        // Such a table may show scripts other entries than it holds.
+        for name in [c"__len", c"__pairs"] {
+            if value.metafield(name)?.is_some() {
+                return Err(proxy(expected, name));
+            }
+        }
+        return Ok(table);
+    }
+    if value.kind() == Kind::Userdata {
+        let handler = stack.push_handler()?;
+        if let Some(snapshot) = value.metafield(SNAPSHOT)? {
+            value.push()?;
+            stack.call(handler, snapshot)?;
+            return snapshot.table().ok_or_else(|| value.mismatch(expected));
+        }
+        stack.truncate(handler.index() - 1);
+    }
+    Err(value.mismatch(expected))
+}
+
+fn proxy(expected: &str, metamethod: &CStr) -> Error {
+    let metamethod = metamethod.to_string_lossy();
+    Error::conversion(format_args!(
+        "{expected} expected, got a proxy table (it has {metamethod}); pass a plain copy"
+    ))
+}
+
+/// A table that is being read as a list.
+#[derive(Clone, Copy)]
+pub(super) struct List<'a>(pub(super) Table<'a>);
+
+impl<'a> List<'a> {
+    #[inline]
+    pub(super) fn read<R>(value: Value<'a>, read: impl FnOnce(Self) -> Result<R>) -> Result<R> {
+        read_table(value, "table", |table| read(Self(table)))
+    }
+
+    /// Converts element `n`, which may be nil.
+    #[inline(always)]
+    pub(super) fn get<T>(self, n: usize, read: impl FnOnce(Value<'a>) -> Result<T>) -> Result<T> {
+        let element = self.0.element(n)?;
+        let converted = read(element).map_err(|error| error.at_index(n))?;
+        element.stack().truncate(element.index() - 1);
+        Ok(converted)
+    }
+
+    /// Converts every element. A table with `count` entries is a list exactly if 1 to `count` are
+    /// all there, so the keys are looked at only once one of those is missing.
+    #[inline]
+    pub(super) fn to_vec<T>(
+        self,
+        fills_holes: bool,
+        mut read: impl FnMut(Value<'a>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let stack = self.0.value().stack();
+        let top = stack.top();
+        let count = self.0.count()?;
+        let mut len = count;
+        let mut elements = Vec::with_capacity(count);
+        while elements.len() < len {
+            let n = elements.len() + 1;
+            self.0.element(n)?;
+            let element = stack.at(top + 1);
+            if element.is_nil() && len == count {
+                len = self.len_with_holes(n, count, fills_holes)?;
+            }
+            elements.push(read(element).map_err(|error| error.at_index(n))?);
+            stack.truncate(top);
+        }
+        self.check_nothing_inherited(len + 1)?;
+        Ok(elements)
+    }
+
+    #[cold]
+    fn len_with_holes(self, hole: usize, count: usize, fills_holes: bool) -> Result<usize> {
+        let last = self.last_index()?;
+        if fills_holes && last - count.min(last) <= count + SPARE_HOLES {
+            return Ok(last);
+        }
+        let message = format_args!("the list has a hole here, and goes on to index {last}");
+        Err(Error::conversion(message).at_index(hole))
+    }
+
+    /// The greatest key. Any key but a positive integer is an error.
+    fn last_index(self) -> Result<usize> {
+        let mut last = 0;
+        self.0.for_each(|key, _| match key.integer().map(usize::try_from) {
+            Some(Ok(n @ 1..)) => {
+                last = last.max(n);
+                Ok(())
+            }
+            _ => Err(Error::conversion(format_args!(
+                "list expected, got a table with the key {}",
+                key.shown()
+            ))),
+        })?;
+        Ok(last)
+    }
+
+    /// Checks that there is nothing but elements 1 to `len`, of which some may be nil.
+    pub(super) fn check_within(self, len: usize) -> Result<()> {
+        match self.last_index()? {
+            last if last > len => Err(wrong_length(len, last)),
+            last => self.check_nothing_inherited(last + 1),
+        }
+    }
+
+    /// Checks that `__index` does not carry the list on past its end, as `ipairs` would see it.
+    #[inline]
+    fn check_nothing_inherited(self, n: usize) -> Result<()> {
+        if !self.0.has_metatable()? {
+            return Ok(());
+        }
+        let stack = self.0.value().stack();
+        let _scope = stack.scope();
+        if self.0.value().lookup(stack.push(n)?)?.is_nil() {
+            return Ok(());
+        }
+        Err(proxy("list", c"__index"))
+    }
+}
+
+#[cold]
+pub(super) fn wrong_length(expected: usize, got: usize) -> Error {
+    Error::conversion(format_args!("list of length {expected} expected, got length {got}"))
+}

@@ -1,0 +1,183 @@
+//! The descriptors that the macros emit, and the Lua functions and tables made from them.
+
+mod closure;
+mod overloads;
+
+pub use closure::IntoFunction;
+pub(crate) use overloads::{Overloads, Spare};
+
+use crate::convert::{Filled, Fit, Mode, Param, Shape, Slot, Takes};
+use crate::error::{Error, Result};
+use crate::stack::{Entry, Stack, Table, Value};
+
+/// A bound function, method or operator.
+#[doc(hidden)]
+pub struct Function {
+    pub name: &'static str,
+    /// Whether extra arguments are ignored.
+    pub lenient: bool,
+    pub params: fn() -> Vec<Parameter>,
+    pub entry: Entry,
+}
+
+#[doc(hidden)]
+pub struct Parameter {
+    name: &'static str,
+    takes: Takes,
+    fit: fn(Value<'_>) -> Fit,
+    accepts: fn() -> Shape,
+}
+
+#[doc(hidden)]
+impl Parameter {
+    pub fn of<P: Param<How>, How>(_: How, name: &'static str) -> Self {
+        Self { name, takes: P::TAKES, fit: P::fit, accepts: P::accepts }
+    }
+
+    /// A parameter that a `with` module converts.
+    pub fn with(name: &'static str, fit: fn(Value<'_>) -> Fit) -> Self {
+        Self { name, takes: Takes::One, fit, accepts: || Shape::Any }
+    }
+}
+
+/// Something with a name in Lua.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub enum Item {
+    Function(&'static Function),
+    Constant(&'static str, for<'s> fn(Slot<'s>) -> Result<Filled<'s>>),
+    Table(Namespace),
+}
+
+/// A module, or a type's constructors, methods and constants.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Namespace {
+    /// A module's name may have dots.
+    pub name: &'static str,
+    pub items: fn(&mut Vec<Item>),
+    pub init: Option<fn(&mlua::Lua, &mlua::Table) -> Result<()>>,
+}
+
+/// What can be bound: a `#[lua_fn]` function, a `LuaEntity` type, the `Module` of a
+/// `#[lua_module]`, or a tuple of those.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be bound",
+    label = "not a bound function, type or module",
+    note = "bind a `#[lua_fn]` function, a `#[derive(LuaEntity)]` type, or `name::Module` of a \
+            `#[lua_module]`; a `LuaData` type needs no binding"
+)]
+pub trait Bind {
+    #[doc(hidden)]
+    fn items(items: &mut Vec<Item>);
+}
+
+macro_rules! bind_tuples {
+    () => {};
+    ($First:ident $($T:ident)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<$First: Bind, $($T: Bind),*> Bind for ($First, $($T,)*) {
+            fn items(items: &mut Vec<Item>) {
+                $First::items(items);
+                $($T::items(items);)*
+            }
+        }
+        bind_tuples!($($T)*);
+    };
+}
+
+bind_tuples!(A B C D E F G H I J K L M N O P);
+
+impl Item {
+    pub(crate) fn list(items: fn(&mut Vec<Item>)) -> Vec<Item> {
+        let mut list = Vec::new();
+        items(&mut list);
+        list
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Function(function) => function.name,
+            Self::Constant(name, _) => name,
+            Self::Table(namespace) => namespace.name,
+        }
+    }
+}
+
+/// Groups `things` by name, in the order of each name's first use.
+pub(crate) fn by_name<T>(
+    things: impl IntoIterator<Item = T>,
+    name: impl Fn(&T) -> &'static str,
+) -> Vec<(&'static str, Vec<T>)> {
+    let mut places = rustc_hash::FxHashMap::default();
+    let mut groups: Vec<(&'static str, Vec<T>)> = Vec::new();
+    for thing in things {
+        let name = name(&thing);
+        let place = *places.entry(name).or_insert(groups.len());
+        if place == groups.len() {
+            groups.push((name, Vec::new()));
+        }
+        groups[place].1.push(thing);
+    }
+    groups
+}
+
+/// Calls `each` with every name among `items`, and the Lua value made for it.
+pub(crate) fn for_each_value<'a>(
+    stack: Stack<'a>,
+    items: fn(&mut Vec<Item>),
+    mut each: impl FnMut(&Item, Value<'a>) -> Result<()>,
+) -> Result<()> {
+    by_name(Item::list(items), Item::name).into_iter().try_for_each(|(name, group)| {
+        let _scope = stack.scope();
+        let value = push_group(stack, name, &group);
+        each(&group[0], value.map_err(|e| e.within(format_args!("cannot bind '{name}'")))?)
+    })
+}
+
+/// Puts `items` into `table`.
+pub(crate) fn install(table: Table<'_>, items: fn(&mut Vec<Item>)) -> Result<()> {
+    let stack = table.value().stack();
+    for_each_value(stack, items, |item, value| {
+        let mut holder = table.value();
+        let mut name = item.name();
+        while let (Item::Table(_), Some((outer, rest))) = (item, name.split_once('.')) {
+            let key = stack.push_str(outer)?;
+            let mut inner = holder.lookup(key)?;
+            if inner.is_nil() {
+                inner = stack.push_table(0, 1)?.value();
+                holder.store(key, inner)?;
+            }
+            (holder, name) = (inner, rest);
+        }
+        holder.store(stack.push_str(name)?, value)
+    })
+}
+
+fn push_group<'a>(stack: Stack<'a>, name: &'static str, group: &[Item]) -> Result<Value<'a>> {
+    let functions = group.iter().map(|item| match item {
+        Item::Function(function) => Some(*function),
+        _ => None,
+    });
+    match (functions.collect::<Option<Vec<_>>>(), group) {
+        (Some(functions), _) => Overloads::push(stack, name, &functions, Spare::Raise),
+        (_, [Item::Constant(_, write)]) => {
+            // One value serves every script, so none may change it.
+            write(Slot::new(stack, Mode::Frozen))?;
+            Ok(stack.last())
+        }
+        (_, [Item::Table(namespace)]) => namespace.push(stack),
+        _ => Err(Error::new("two items have this name; only functions may share one")),
+    }
+}
+
+impl Namespace {
+    pub(crate) fn push<'a>(&self, stack: Stack<'a>) -> Result<Value<'a>> {
+        let table = stack.push_table(0, 0)?;
+        install(table, self.items)?;
+        if let Some(init) = self.init {
+            init(&stack.shared().lua()?, &table.value().get()?)?;
+        }
+        Ok(table.value())
+    }
+}

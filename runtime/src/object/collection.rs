@@ -1,0 +1,261 @@
+//! The metamethods and methods of list and map views.
+
+use std::ffi::{CStr, c_int};
+use std::rc::Rc;
+
+use super::members::CopyOf;
+use super::ty::{Collection, Form, Node};
+use super::wording::{borrow, path};
+use crate::convert::{Keyed, Mode, SNAPSHOT, Slot, method_name, push_key_walk};
+use crate::error::{Error, Result, words};
+use crate::stack::{Entry, Kind, Native, Pinned, Stack, Value};
+
+pub(super) const METAMETHODS: [(&CStr, Entry); 6] = [
+    (c"__index", Entry::of::<Index>()),
+    (c"__newindex", Entry::of::<NewIndex>()),
+    (c"__len", Entry::of::<Len>()),
+    (c"__pairs", Entry::of::<Pairs>()),
+    (c"__tostring", Entry::of::<ToString>()),
+    (SNAPSHOT, Entry::of::<CopyOf>()),
+];
+
+/// A map has all but the first.
+const METHODS: [(&str, Entry); 6] = [
+    ("push", Entry::of::<Push>()),
+    ("insert", Entry::of::<Insert>()),
+    ("remove", Entry::of::<Remove>()),
+    ("iter", Entry::of::<Pairs>()),
+    ("to_table", Entry::of::<CopyOf>()),
+    ("clone", Entry::of::<CopyOf>()),
+];
+
+/// A list or a map, at stack index 1.
+#[derive(Clone, Copy)]
+struct View<'a> {
+    stack: Stack<'a>,
+    node: Node<'a>,
+    operations: &'static Collection,
+    is_map: bool,
+}
+
+impl<'a> View<'a> {
+    #[inline(always)]
+    fn first(stack: Stack<'a>) -> Result<Self> {
+        #[cold]
+        fn bad_self(value: Value<'_>) -> Error {
+            let why = value.mismatch("list or map");
+            why.reworded(|why| format!("bad self ({why}; call its methods with a colon)"))
+        }
+        let node = Node::of_userdata(stack.at(1)).ok_or_else(|| bad_self(stack.at(1)))?;
+        match &node.kind.form {
+            Form::List(operations) => Ok(Self { stack, node, operations, is_map: false }),
+            Form::Map(operations) => Ok(Self { stack, node, operations, is_map: true }),
+            _ => Err(bad_self(stack.at(1))),
+        }
+    }
+
+    #[inline]
+    fn len(self) -> Result<usize> {
+        let guard = borrow(self.node, false).map_err(|error| self.failed("read", None, error))?;
+        // SAFETY: the guard borrows the collection that the operations were made for.
+        Ok(unsafe { (self.operations.len)(guard.data) })
+    }
+
+    #[inline(always)]
+    fn get(self, key: Value<'a>) -> Result<Value<'a>> {
+        // SAFETY: the operations are those of the node, which is at index 1.
+        let read = unsafe { (self.operations.get)(self.node, key) };
+        read.map_err(|error| self.failed("read", Some(key), error))?;
+        Ok(self.stack.last())
+    }
+
+    fn insert(self, key: Value<'a>, value: Value<'a>) -> Result<c_int> {
+        // SAFETY: as in `get`.
+        let inserted = unsafe { (self.operations.insert)(self.node, key, value) };
+        inserted.map(|()| 0).map_err(|error| self.failed("insert", Some(key), error))
+    }
+
+    fn method(self, name: &[u8]) -> Result<Option<Value<'a>>> {
+        struct Methods(Vec<Pinned>);
+        let mut numbers = usize::from(self.is_map)..METHODS.len();
+        let Some(n) = numbers.find(|&n| METHODS[n].0.as_bytes() == name) else { return Ok(None) };
+        let Methods(methods) = self.stack.stored(0, || {
+            let pin = |(_, entry)| Pinned::new(self.stack.push_function(entry)?);
+            Ok(Rc::new(Methods(METHODS.into_iter().map(pin).collect::<Result<_>>()?)))
+        })?;
+        methods[n].push(self.stack).map(Some)
+    }
+
+    /// Checks that a method got from `least` to `most` arguments besides the view.
+    fn count(self, method: &str, least: c_int, most: c_int) -> Result<c_int> {
+        let got = self.stack.top() - 1;
+        if (least..=most).contains(&got) {
+            return Ok(got);
+        }
+        let expected = if least == most { least.to_string() } else { format!("{least} or {most}") };
+        Err(Error::script(format_args!(
+            "wrong number of arguments to '{method}' ({expected} expected, got {got})"
+        )))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn failed(self, verb: &str, key: Option<Value<'_>>, error: Error) -> Error {
+        let step = key.map(Value::as_step).unwrap_or_default();
+        error.within(format_args!("cannot {verb} {}{step}", path(self.node)))
+    }
+}
+
+struct Index;
+
+impl Native for Index {
+    #[inline(always)]
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        #[inline(never)]
+        fn by_name<'a>(view: View<'a>, key: Value<'a>, name: &[u8]) -> Result<Value<'a>> {
+            if !view.is_map {
+                return view.method(name)?.ok_or_else(|| {
+                    let choices = words::choices(name, &METHODS.map(|(name, _)| name));
+                    Error::script(format_args!("a list has no method {}; {choices}", key.shown()))
+                });
+            }
+            let entry = view.get(key);
+            let has_entry = entry.as_ref().is_ok_and(|entry| !entry.is_nil());
+            match method_name(key, has_entry).map(|name| view.method(name)).transpose()? {
+                Some(Some(method)) => Ok(method),
+                _ => entry,
+            }
+        }
+        let (view, key) = (View::first(stack)?, stack.at(2));
+        match key.bytes() {
+            Some(name) => by_name(view, key, name)?,
+            None => view.get(key)?,
+        };
+        Ok(1)
+    }
+}
+
+struct NewIndex;
+
+impl Native for NewIndex {
+    #[inline(always)]
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        let (view, key) = (View::first(stack)?, stack.at(2));
+        // SAFETY: the operations are those of the node, which is at index 1.
+        let set = unsafe { (view.operations.set)(view.node, key, stack.at(3)) };
+        set.map(|()| 0).map_err(|error| view.failed("set", Some(key), error))
+    }
+}
+
+struct Len;
+
+impl Native for Len {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        stack.push(View::first(stack)?.len()?).map(|_| 1)
+    }
+}
+
+struct ToString;
+
+impl Native for ToString {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        let view = View::first(stack)?;
+        let name = view.node.kind.name;
+        let text =
+            view.len().map_or_else(|why| format!("{name} ({why})"), |n| format!("{name} of {n}"));
+        stack.push(text).map(|_| 1)
+    }
+}
+
+struct Push;
+
+impl Native for Push {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        let view = View::first(stack)?;
+        view.count("push", 1, 1)?;
+        if view.is_map {
+            return Err(stack.at(1).mismatch("list"));
+        }
+        view.insert(stack.push(view.len()? + 1)?, stack.at(2))
+    }
+}
+
+/// `list:insert(value)`, `list:insert(position, value)` or `map:insert(key, value)`.
+struct Insert;
+
+impl Native for Insert {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        let view = View::first(stack)?;
+        match view.count("insert", 1 + c_int::from(view.is_map), 2)? {
+            1 => Push::call(stack),
+            _ => view.insert(stack.at(2), stack.at(3)),
+        }
+    }
+}
+
+/// `list:remove()`, `list:remove(position)` or `map:remove(key)`.
+struct Remove;
+
+impl Native for Remove {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        let view = View::first(stack)?;
+        if view.count("remove", c_int::from(view.is_map), 1)? == 0 {
+            match view.len()? {
+                0 => return stack.push_nil().map(|()| 1),
+                last => stack.push(last)?,
+            };
+        }
+        let key = stack.at(2);
+        // SAFETY: the operations are those of the node, which is at index 1.
+        let removed = unsafe { (view.operations.remove)(view.node, key) };
+        removed.map(|()| 1).map_err(|error| view.failed("remove", Some(key), error))
+    }
+}
+
+/// `pairs(view)` and `view:iter()`.
+struct Pairs;
+
+impl Native for Pairs {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        struct Stepper(Pinned);
+        let view = View::first(stack)?;
+        let Some(keys) = view.operations.keys else {
+            let pin = || Pinned::new(stack.push_function(Entry::of::<NextElement>())?);
+            stack.stored(0, || pin().map(Stepper).map(Rc::new))?.0.push(stack)?;
+            stack.at(1).push()?;
+            return stack.push_integer(0).map(|()| 3);
+        };
+        let guard = borrow(view.node, false).map_err(|error| view.failed("read", None, error))?;
+        // SAFETY: the guard borrows the map that the operations were made for.
+        unsafe { keys(guard.data, Slot::new(stack, Mode::Plain))? };
+        let keys = stack.last().table().expect("the keys are a list");
+        push_key_walk::<Self>(stack.at(1), keys).map(|_| 1)
+    }
+}
+
+impl Keyed for Pairs {
+    fn push_entry<'a>(map: Value<'a>, key: Value<'a>) -> Result<()> {
+        View::first(map.stack())?.get(key).map(drop)
+    }
+}
+
+/// Steps through a list by position, so that the list may change meanwhile. Like `pairs` on a
+/// table, it passes over nils.
+struct NextElement;
+
+impl Native for NextElement {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        let view = View::first(stack)?;
+        let mut position: usize = stack.at(2).get()?;
+        while position < view.len()? {
+            position += 1;
+            let key = stack.push(position)?;
+            view.get(key)?;
+            if stack.collapse_to(key.index() + 1).kind() != Kind::Nil {
+                return Ok(2);
+            }
+            stack.pop(2);
+        }
+        Ok(0)
+    }
+}

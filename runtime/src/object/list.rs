@@ -1,0 +1,309 @@
+//! Live views of `Vec`, `VecDeque` and arrays.
+
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+
+use super::cell::{Key, Lock};
+use super::lens::{Lens, Live, View, part};
+use super::spot::Spot;
+use super::ty::{Collection, Form, Node, Type};
+use super::wording::borrow;
+use crate::convert::{Filled, Slot, ToLua, read_array, read_vec, write_list};
+use crate::error::{Error, Result};
+use crate::stack::{Table, Value};
+
+/// A container that a list view can show.
+pub trait List: ToLua + Sized + 'static {
+    type Item: 'static;
+    /// Whether it crosses as a string when its items are bytes.
+    const MAY_BE_TEXT: bool = false;
+
+    fn read<L: Lens<Value = Self::Item>>(value: Value<'_>) -> Result<Self>;
+    fn items(&self) -> impl ExactSizeIterator<Item = &Self::Item>;
+    fn len(&self) -> usize {
+        self.items().len()
+    }
+
+    fn at(&self, n: usize) -> Option<&Self::Item>;
+    fn at_mut(&mut self, n: usize) -> Option<&mut Self::Item>;
+    /// `n` is at most the length.
+    fn insert_at(&mut self, n: usize, item: Self::Item) -> Result<()>;
+    /// `n` is below the length.
+    fn remove_at(&mut self, n: usize) -> Result<Option<Self::Item>>;
+}
+
+macro_rules! indexing {
+    () => {
+        fn items(&self) -> impl ExactSizeIterator<Item = &T> {
+            self.iter()
+        }
+
+        #[inline(always)]
+        fn at(&self, n: usize) -> Option<&T> {
+            self.get(n)
+        }
+
+        #[inline(always)]
+        fn at_mut(&mut self, n: usize) -> Option<&mut T> {
+            self.get_mut(n)
+        }
+    };
+}
+
+impl<T: ToLua + 'static> List for Vec<T> {
+    type Item = T;
+    const MAY_BE_TEXT: bool = true;
+    indexing!();
+
+    fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
+        match L::FROM_BYTES {
+            Some(from_bytes) => value.as_bytes().map(from_bytes),
+            None => read_vec(value, L::FILLS_HOLES, L::read),
+        }
+    }
+
+    fn insert_at(&mut self, n: usize, item: T) -> Result<()> {
+        self.insert(n, item);
+        Ok(())
+    }
+
+    fn remove_at(&mut self, n: usize) -> Result<Option<T>> {
+        Ok(Some(self.remove(n)))
+    }
+}
+
+impl<T: ToLua + 'static> List for VecDeque<T> {
+    type Item = T;
+    indexing!();
+
+    fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
+        read_vec(value, L::FILLS_HOLES, L::read).map(Self::from)
+    }
+
+    fn insert_at(&mut self, n: usize, item: T) -> Result<()> {
+        self.insert(n, item);
+        Ok(())
+    }
+
+    fn remove_at(&mut self, n: usize) -> Result<Option<T>> {
+        Ok(self.remove(n))
+    }
+}
+
+impl<T: ToLua + 'static, const N: usize> List for [T; N] {
+    type Item = T;
+    indexing!();
+
+    fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
+        read_array(value, L::FILLS_HOLES, L::read)
+    }
+
+    fn insert_at(&mut self, _: usize, _: T) -> Result<()> {
+        Err(fixed(N))
+    }
+
+    fn remove_at(&mut self, _: usize) -> Result<Option<T>> {
+        Err(fixed(N))
+    }
+}
+
+#[cold]
+fn fixed(len: usize) -> Error {
+    Error::access(format_args!("its length is fixed at {len}"))
+}
+
+#[cold]
+fn out_of_range(len: usize) -> Error {
+    Error::access(format_args!("index out of range; the length is {len}"))
+}
+
+/// Shows the container `C` as a list whose elements go through `L`. With `NUMBERS`, bytes are
+/// copied out as a list too.
+pub struct ListOf<C, L, const NUMBERS: bool = false>(PhantomData<(C, L)>);
+
+impl<T: Live> Live for Vec<T> {
+    type Lens = ListOf<Self, T::Lens>;
+}
+
+impl<T: Live> Live for VecDeque<T> {
+    type Lens = ListOf<Self, T::Lens>;
+}
+
+impl<T: Live, const N: usize> Live for [T; N] {
+    type Lens = ListOf<Self, T::Lens>;
+}
+
+// SAFETY: the view's operations are made for `C`, which is the value itself.
+unsafe impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> Lens for ListOf<C, L, NUMBERS> {
+    type Value = C;
+    const VIEW: Option<View> = match C::MAY_BE_TEXT && L::FROM_BYTES.is_some() {
+        true => None,
+        false => Some(View::of(|| Self::TYPE)),
+    };
+
+    fn read(value: Value<'_>) -> Result<C> {
+        C::read::<L>(value)
+    }
+
+    fn write<'s>(list: &C, slot: Slot<'s>) -> Result<Filled<'s>> {
+        if NUMBERS { write_list(slot, list.items(), L::write) } else { list.to_lua(slot) }
+    }
+
+    fn give(list: C, slot: Slot<'_>) -> Result<Filled<'_>> {
+        if NUMBERS { Self::write(&list, slot) } else { list.move_to_lua(slot) }
+    }
+}
+
+/// A Lua index, counted from 0. One below 1 becomes a position that no list has.
+#[inline(always)]
+fn position(key: Value<'_>) -> Result<usize> {
+    Ok(usize::try_from(key.get::<i64>()?).unwrap_or(0).wrapping_sub(1))
+}
+
+/// Each `unsafe` function here requires a node or an address that stands for a `C`.
+impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBERS> {
+    const TYPE: &'static Type = &Type {
+        name: "list",
+        drop: None,
+        copy: Some(Self::copy),
+        form: Form::List(Collection {
+            len: Self::len,
+            get: Self::get,
+            set: Self::set,
+            insert: Self::insert,
+            remove: Self::remove,
+            keys: None,
+        }),
+    };
+
+    unsafe fn copy(list: *const u8, slot: Slot<'_>) -> Result<Filled<'_>> {
+        // SAFETY: the caller borrows the list.
+        Self::write(unsafe { &*list.cast() }, slot)
+    }
+
+    unsafe fn len(list: *const u8) -> usize {
+        // SAFETY: the caller borrows the list.
+        unsafe { &*list.cast::<C>() }.len()
+    }
+
+    #[inline(always)]
+    unsafe fn element(list: *mut u8, key: *const u8, write: bool) -> *mut u8 {
+        // SAFETY: the caller borrows the list as `write` says, and a list's key is a position.
+        unsafe {
+            let n = *key.cast::<usize>();
+            part::<C, _>(list, write, |list| list.at(n), |list| list.at_mut(n))
+        }
+    }
+
+    #[inline(always)]
+    fn spot<'a>(owner: Node<'a>, label: Value<'a>, n: &usize) -> Spot<'a> {
+        let element = Some((Self::element as _, std::ptr::from_ref(n).cast()));
+        Spot { owner, label, offset: 0, element, lock: None }
+    }
+
+    unsafe fn get<'a>(owner: Node<'a>, key: Value<'a>) -> Result<()> {
+        let n = position(key)?;
+        // SAFETY: the list's elements are the lens's values.
+        unsafe { Self::spot(owner, key, &n).read::<L>(|| Ok(Some((Key::Position(n), None)))) }
+    }
+
+    /// As with a table, the index after the last appends, and nil at the last index removes.
+    unsafe fn set<'a>(owner: Node<'a>, key: Value<'a>, value: Value<'a>) -> Result<()> {
+        let n = position(key)?;
+        let spot = Self::spot(owner, key, &n);
+        // SAFETY: as in `get`. The closures run while the list is borrowed exclusively.
+        unsafe {
+            if !L::FILLS_HOLES && value.is_nil() {
+                return Self::clear(spot, n);
+            }
+            spot.assign::<L>(value, |list, new| {
+                let list = &mut *list.cast::<C>();
+                match (list.len(), list.at_mut(n)) {
+                    (_, Some(element)) => Ok(Some(std::mem::replace(element, new))),
+                    (len, None) if n == len => list.insert_at(n, new).map(|()| None),
+                    (len, None) => Err(out_of_range(len)),
+                }
+            })
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn clear(spot: Spot<'_>, n: usize) -> Result<()> {
+        // SAFETY: as in `set`.
+        let taken = unsafe {
+            spot.take::<L>(Some(Lock::Replaced), |list| {
+                let list = &mut *list.cast::<C>();
+                match list.len() {
+                    len if n >= len => Ok(None),
+                    len if n + 1 == len => list.remove_at(n),
+                    _ => Err(Error::access("nil would leave a hole; use ':remove'")),
+                }
+            })
+        };
+        taken.map(drop)
+    }
+
+    unsafe fn insert<'a>(owner: Node<'a>, key: Value<'a>, value: Value<'a>) -> Result<()> {
+        let n = position(key)?;
+        let spot = Self::spot(owner, key, &n);
+        let new = L::read(value)?;
+        // SAFETY: the guards borrow the list.
+        unsafe {
+            let appends = n >= Self::len(borrow(owner, false)?.data);
+            let shifted = if L::VIEW.is_none() || appends { None } else { shifted(spot, n, 1)? };
+            let guard = borrow(owner, true)?;
+            match Self::len(guard.data) {
+                len if n > len => return Err(out_of_range(len)),
+                _ => (*guard.data.cast::<C>()).insert_at(n, new)?,
+            }
+            follow(spot, shifted)
+        }
+    }
+
+    unsafe fn remove<'a>(owner: Node<'a>, key: Value<'a>) -> Result<()> {
+        let n = position(key)?;
+        let spot = Self::spot(owner, key, &n);
+        // SAFETY: as in `set`.
+        let taken = unsafe {
+            let is_last = n.saturating_add(1) >= Self::len(borrow(owner, false)?.data);
+            let shifted = if L::VIEW.is_none() || is_last { None } else { shifted(spot, n, -1)? };
+            let taken = spot.take::<L>(None, |list| match Self::len(list) {
+                len if n >= len => Err(out_of_range(len)),
+                _ => (*list.cast::<C>()).remove_at(n),
+            })?;
+            follow(spot, shifted)?;
+            taken
+        };
+        taken.give::<L>(key.stack())
+    }
+}
+
+/// Pushes the list's table of views as it will be once an element is inserted at position `n`
+/// (`by` is 1) or removed there (-1). It is made first, because making it can fail.
+fn shifted<'a>(spot: Spot<'a>, n: usize, by: i64) -> Result<Option<Table<'a>>> {
+    if spot.views()?.is_none() {
+        return Ok(None);
+    }
+    let shifted = spot.push_views()?;
+    let stack = shifted.value().stack();
+    spot.views()?.expect("a table of views stays").for_each(|key, view| {
+        let index = key.get::<i64>()?;
+        match (index as usize - 1).cmp(&n) {
+            std::cmp::Ordering::Less => shifted.set(key, view),
+            std::cmp::Ordering::Equal if by < 0 => Ok(()),
+            _ => shifted.set(stack.push(index + by)?, view),
+        }
+    })?;
+    Ok(Some(shifted))
+}
+
+/// Makes each view follow its element to the new position, as a reference to a table would.
+fn follow<'a>(spot: Spot<'a>, shifted: Option<Table<'a>>) -> Result<()> {
+    let Some(views) = shifted else { return Ok(()) };
+    spot.set_views(views)?;
+    views.for_each(|key, view| {
+        let n = position(key)?;
+        Node::of_userdata(view).inspect(|node| node.shift_to(n));
+        Ok(())
+    })
+}

@@ -1,0 +1,199 @@
+//! Live views of `HashMap` and `BTreeMap`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, Hash};
+use std::marker::PhantomData;
+
+use super::cell::{Key, Lock};
+use super::create::push_keeper;
+use super::lens::{Lens, Live, View, part};
+use super::spot::{Spot, Taken};
+use super::ty::{Collection, Form, Node, Type};
+use crate::convert::{Filled, FromLua, Slot, ToLua, read_map, write_list};
+use crate::error::Result;
+use crate::stack::{Kind, Value};
+
+/// A container that a map view can show.
+pub trait Map: ToLua + Default + 'static {
+    type Key: FromLua + ToLua;
+    type Item: 'static;
+
+    fn all_keys(&self) -> impl ExactSizeIterator<Item = &Self::Key>;
+    fn at(&self, key: &Self::Key) -> Option<&Self::Item>;
+    fn at_mut(&mut self, key: &Self::Key) -> Option<&mut Self::Item>;
+    fn put(&mut self, key: Self::Key, item: Self::Item) -> Option<Self::Item>;
+    fn take(&mut self, key: &Self::Key) -> Option<Self::Item>;
+}
+
+macro_rules! maps {
+    ($($Map:ident, [$($key:tt)*], [$($S:ident)?];)*) => {$(
+        impl<K, V $(, $S: BuildHasher + Default + 'static)?> Map for $Map<K, V $(, $S)?>
+        where
+            K: FromLua + ToLua + $($key)*,
+            V: ToLua + 'static,
+        {
+            type Key = K;
+            type Item = V;
+
+            fn all_keys(&self) -> impl ExactSizeIterator<Item = &K> {
+                self.keys()
+            }
+
+            fn at(&self, key: &K) -> Option<&V> {
+                self.get(key)
+            }
+
+            fn at_mut(&mut self, key: &K) -> Option<&mut V> {
+                self.get_mut(key)
+            }
+
+            fn put(&mut self, key: K, item: V) -> Option<V> {
+                self.insert(key, item)
+            }
+
+            fn take(&mut self, key: &K) -> Option<V> {
+                self.remove(key)
+            }
+        }
+
+        impl<K, V $(, $S: BuildHasher + Default + 'static)?> Live for $Map<K, V $(, $S)?>
+        where
+            K: FromLua + ToLua + $($key)*,
+            V: Live,
+        {
+            type Lens = MapOf<Self, V::Lens>;
+        }
+    )*};
+}
+
+maps! {
+    HashMap, [Eq + Hash], [S];
+    BTreeMap, [Ord], [];
+}
+
+/// Shows the container `M` as a map whose values go through `L`.
+pub struct MapOf<M, L>(PhantomData<(M, L)>);
+
+// SAFETY: the view's operations are made for `M`, which is the value itself.
+unsafe impl<M: Map, L: Lens<Value = M::Item>> Lens for MapOf<M, L> {
+    type Value = M;
+    const VIEW: Option<View> = Some(View::of(|| Self::TYPE));
+
+    fn read(value: Value<'_>) -> Result<M> {
+        read_map(value, |_| M::default(), L::read, |map, key, item| map.put(key, item).is_none())
+    }
+
+    fn write<'s>(map: &M, slot: Slot<'s>) -> Result<Filled<'s>> {
+        map.to_lua(slot)
+    }
+
+    fn give(map: M, slot: Slot<'_>) -> Result<Filled<'_>> {
+        map.move_to_lua(slot)
+    }
+}
+
+/// Each `unsafe` function here requires a node or an address that stands for an `M`.
+impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
+    const TYPE: &'static Type = &Type {
+        name: "map",
+        drop: None,
+        copy: Some(Self::copy),
+        form: Form::Map(Collection {
+            len: Self::len,
+            get: Self::get,
+            set: Self::set,
+            insert: Self::set,
+            remove: Self::remove,
+            keys: Some(Self::keys),
+        }),
+    };
+
+    unsafe fn copy(map: *const u8, slot: Slot<'_>) -> Result<Filled<'_>> {
+        // SAFETY: the caller borrows the map.
+        Self::write(unsafe { &*map.cast() }, slot)
+    }
+
+    unsafe fn len(map: *const u8) -> usize {
+        // SAFETY: the caller borrows the map.
+        unsafe { &*map.cast::<M>() }.all_keys().len()
+    }
+
+    unsafe fn keys(map: *const u8, slot: Slot<'_>) -> Result<Filled<'_>> {
+        // SAFETY: the caller borrows the map.
+        write_list(slot, unsafe { &*map.cast::<M>() }.all_keys(), M::Key::to_lua)
+    }
+
+    #[inline]
+    unsafe fn element(map: *mut u8, key: *const u8, write: bool) -> *mut u8 {
+        // SAFETY: the caller borrows the map as `write` says, and gives one of its keys.
+        unsafe {
+            let key = &*key.cast::<M::Key>();
+            part::<M, _>(map, write, |map| map.at(key), |map| map.at_mut(key))
+        }
+    }
+
+    /// Converts `given`, and finds the label that its entry's view is filed under: the key as Rust
+    /// gives it back, since several Lua values may convert to one key.
+    #[inline]
+    fn key(given: Value<'_>) -> Result<(M::Key, Value<'_>)> {
+        let key: M::Key = given.get().map_err(|error| error.within("bad key"))?;
+        let label = if L::VIEW.is_some() { given.stack().push(&key)? } else { given };
+        Ok((key, label))
+    }
+
+    #[inline]
+    fn spot<'a>(owner: Node<'a>, label: Value<'a>, key: *const M::Key) -> Spot<'a> {
+        Spot { owner, label, offset: 0, element: Some((Self::element, key.cast())), lock: None }
+    }
+
+    unsafe fn get<'a>(owner: Node<'a>, given: Value<'a>) -> Result<()> {
+        let stack = given.stack();
+        let (key, label) = Self::key(given)?;
+        // A key that is a new table each time could never find its view again.
+        let is_reference = matches!(label.kind(), Kind::Table | Kind::Userdata);
+        let has_identity = L::VIEW.is_some() && (!is_reference || stack.push(&key)?.is(label));
+        let spot = Self::spot(owner, label, &key);
+        // SAFETY: the map's values are the lens's, and `key` outlives the spot.
+        unsafe {
+            if !has_identity {
+                return spot.copy(L::write);
+            }
+            spot.read::<L>(|| {
+                let own: M::Key = given.get()?;
+                let keeper = push_keeper(stack, None)?;
+                let held = (Key::Held(keeper.node.data().into()), Some(keeper.userdata));
+                keeper.fill(own);
+                Ok(Some(held))
+            })
+        }
+    }
+
+    unsafe fn set<'a>(owner: Node<'a>, given: Value<'a>, value: Value<'a>) -> Result<()> {
+        // SAFETY: as in `get`. Assigning never follows the spot's key, so the key may move into the
+        // map, which the closure has borrowed exclusively.
+        unsafe {
+            if value.is_nil() {
+                return Self::take(owner, given, Some(Lock::Replaced)).map(drop);
+            }
+            let (key, label) = Self::key(given)?;
+            Self::spot(owner, label, std::ptr::null())
+                .assign::<L>(value, |map, new| Ok((*map.cast::<M>()).put(key, new)))
+        }
+    }
+
+    unsafe fn remove<'a>(owner: Node<'a>, given: Value<'a>) -> Result<()> {
+        // SAFETY: by the caller's promise.
+        unsafe { Self::take(owner, given, None)? }.give::<L>(given.stack())
+    }
+
+    unsafe fn take<'a>(
+        owner: Node<'a>,
+        given: Value<'a>,
+        lock: Option<Lock>,
+    ) -> Result<Taken<'a, M::Item>> {
+        let (key, label) = Self::key(given)?;
+        let spot = Self::spot(owner, label, &key);
+        // SAFETY: as in `get`. The closure runs while the map is borrowed exclusively.
+        unsafe { spot.take::<L>(lock, |map| Ok((*map.cast::<M>()).take(&key))) }
+    }
+}

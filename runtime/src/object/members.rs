@@ -1,0 +1,304 @@
+//! A struct's properties and methods in one Lua state, found by key in constant time.
+//!
+//! Lua interns short strings, so once halua keeps a name alive, every key that equals it has the
+//! same address. A lookup hashes that address and compares no text.
+
+use std::rc::Rc;
+
+use super::ty::{Access, Body, FieldKind, Member, Node, Property, Type};
+use super::wording::borrow;
+use crate::convert::{Mode, Slot};
+use crate::describe::{Function, Overloads, Spare, by_name};
+use crate::error::{Error, Result, words};
+use crate::stack::{Entry, Native, Pinned, Stack, Value};
+
+/// Every Lua interns strings up to this length.
+const INTERNED: usize = 32;
+
+pub(crate) enum Found {
+    Property(Property),
+    Method(Pinned),
+}
+
+pub(crate) struct Members {
+    pub(crate) ty: &'static Type,
+    /// Open addressing on the name's address. Its length is a power of two, and it is never full.
+    table: Box<[Option<(usize, Found)>]>,
+    /// Those with a position or a long name.
+    others: Vec<(Pinned, Found)>,
+    /// Each property with its key, in the order of declaration.
+    pub(super) properties: Vec<(Pinned, Property)>,
+    methods: Vec<&'static str>,
+    /// Each metamethod, by its name with underscores.
+    pub(crate) metamethods: Vec<(&'static str, Pinned)>,
+}
+
+/// A type's members, and those of its flattened fields.
+#[derive(Default)]
+struct Gathered {
+    properties: Vec<Property>,
+    methods: Vec<&'static Function>,
+}
+
+impl Gathered {
+    fn add(&mut self, ty: &'static Type, offset: usize, read_only: bool) -> Result<()> {
+        let Some(form) = ty.as_struct() else { return Ok(()) };
+        let first_inherited = self.methods.len();
+        for field in form.fields {
+            let (offset, read_only) = (offset + field.offset, read_only || field.read_only);
+            match field.kind {
+                FieldKind::Flattened(inner) => self.add(inner(), offset, read_only)?,
+                FieldKind::Property(access) => {
+                    let (access, name) = (access(), field.name);
+                    let property =
+                        Property { access, offset, read_only, name, getter: None, setter: None };
+                    self.add_property(property)?;
+                }
+            }
+        }
+        let mut own = Vec::new();
+        let mut computed = Vec::new();
+        for member in form.members {
+            match *member {
+                Member::Method(ref method) => own.push(method),
+                Member::Getter(name, body) => computed.push((name, Some(body), None)),
+                Member::Setter(name, body) => computed.push((name, None, Some(body))),
+                Member::Associated(_) | Member::Meta(_) => {}
+            }
+        }
+        for (name, parts) in by_name(computed, |part| part.0) {
+            let getter = parts.iter().find_map(|part| part.1);
+            let setter = parts.iter().find_map(|part| part.2);
+            self.add_property(Property::computed(name, getter, setter))?;
+        }
+        // A struct's own method overrides one of the same name from a flattened field.
+        let mut inherited = self.methods.split_off(first_inherited);
+        inherited.retain(|method| own.iter().all(|other| other.name != method.name));
+        self.methods.extend(own.into_iter().chain(inherited));
+        Ok(())
+    }
+
+    fn add_property(&mut self, property: Property) -> Result<()> {
+        if self.properties.iter().any(|other| other.name == property.name) {
+            return Err(clash(property.name));
+        }
+        self.properties.push(property);
+        Ok(())
+    }
+}
+
+fn clash(name: &str) -> Error {
+    Error::new(format_args!(
+        "'{name}' is defined twice through `flatten`; rename one with #[lua(name = \"...\")]"
+    ))
+}
+
+impl Members {
+    #[inline]
+    pub(crate) fn of<'a>(stack: Stack<'a>, ty: &'static Type) -> Result<&'a Self> {
+        stack.stored(std::ptr::from_ref(ty).addr(), || {
+            let built = Self::build(stack, ty);
+            built.map(Rc::new).map_err(|e| e.within(format_args!("cannot bind {}", ty.name)))
+        })
+    }
+
+    fn build(stack: Stack<'_>, ty: &'static Type) -> Result<Self> {
+        let mut gathered = Gathered::default();
+        gathered.add(ty, 0, false)?;
+        let methods = by_name(gathered.methods, |method| method.name);
+        let len = ((gathered.properties.len() + methods.len() + 2) * 4).next_power_of_two();
+        let mut this = Self {
+            ty,
+            table: std::iter::repeat_with(|| None).take(len).collect(),
+            others: Vec::new(),
+            properties: Vec::new(),
+            methods: Vec::new(),
+            metamethods: Vec::new(),
+        };
+        for property in gathered.properties {
+            let _scope = stack.scope();
+            let key = match property.name.parse::<usize>() {
+                Ok(position) => stack.push(position)?,
+                Err(_) => stack.push(property.name)?,
+            };
+            this.properties.push((Pinned::new(key)?, property));
+            this.insert(key, Found::Property(property))?;
+        }
+        for (name, overloads) in methods {
+            let _scope = stack.scope();
+            let method = Overloads::push(stack, name, &overloads, Spare::Raise)?;
+            if !this.add_method(name, method)? {
+                return Err(clash(name));
+            }
+        }
+        let form = ty.as_struct().expect("only structs have members");
+        let copies: &[_] = if form.is_data { &["clone", "to_table"] } else { &["clone"] };
+        for name in copies.iter().filter(|_| ty.copy.is_some()) {
+            this.add_method(name, stack.push_function(Entry::of::<CopyOf>())?)?;
+        }
+        let metamethods = form.members.iter().filter_map(|member| match member {
+            Member::Meta(function) => Some(function),
+            _ => None,
+        });
+        for (name, overloads) in by_name(metamethods, |function| function.name) {
+            let _scope = stack.scope();
+            let spare = match name {
+                "__add" | "__mul" | "__band" | "__bor" | "__bxor" => Spare::Commute,
+                "__eq" => Spare::False,
+                _ => Spare::Raise,
+            };
+            let function = Overloads::push(stack, name, &overloads, spare)?;
+            this.metamethods.push((name, Pinned::new(function)?));
+        }
+        Ok(this)
+    }
+
+    /// Adds a method, unless its name is taken.
+    fn add_method(&mut self, name: &'static str, method: Value<'_>) -> Result<bool> {
+        let key = method.stack().push(name)?;
+        let is_free = self.find(key).is_none();
+        if is_free {
+            Pinned::new(key)?;
+            self.insert(key, Found::Method(Pinned::new(method)?))?;
+            self.methods.push(name);
+        }
+        Ok(is_free)
+    }
+
+    /// Files `found` under `key`, which the caller has pinned.
+    fn insert(&mut self, key: Value<'_>, found: Found) -> Result<()> {
+        let Some(name) = key.bytes().filter(|name| name.len() <= INTERNED) else {
+            self.others.push((Pinned::new(key)?, found));
+            return Ok(());
+        };
+        let mut at = self.start(name);
+        while self.table[at].is_some() {
+            at = (at + 1) % self.table.len();
+        }
+        self.table[at] = Some((name.as_ptr().addr(), found));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn start(&self, name: &[u8]) -> usize {
+        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+        let hash = (name.as_ptr().addr() as u64).wrapping_mul(GOLDEN_RATIO) >> 40;
+        hash as usize & (self.table.len() - 1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn find(&self, key: Value<'_>) -> Option<&Found> {
+        if let Some(name) = key.bytes() {
+            let mut at = self.start(name);
+            while let Some(Some((address, found))) = self.table.get(at) {
+                if *address == name.as_ptr().addr() {
+                    return Some(found);
+                }
+                at = (at + 1) & (self.table.len() - 1);
+            }
+        }
+        if self.others.is_empty() { None } else { self.find_other(key) }
+    }
+
+    #[inline(never)]
+    fn find_other(&self, key: Value<'_>) -> Option<&Found> {
+        let stack = key.stack();
+        let found = self.others.iter().find(|(own, _)| {
+            let _scope = stack.scope();
+            own.push(stack).is_ok_and(|own| own.is(key))
+        });
+        found.map(|(_, found)| found)
+    }
+
+    pub(crate) fn metamethod(&self, name: &str) -> Option<&Pinned> {
+        self.metamethods.iter().find(|(own, _)| *own == name).map(|(_, function)| function)
+    }
+
+    pub(crate) fn method_names(&self) -> &[&'static str] {
+        &self.methods
+    }
+
+    pub(crate) fn property_names(&self) -> impl Iterator<Item = &'static str> {
+        self.properties.iter().map(|(_, property)| property.name)
+    }
+
+    /// The error for a key that names nothing.
+    #[cold]
+    pub(super) fn unknown(&self, key: Value<'_>) -> Error {
+        let names = self.property_names().chain(self.methods.iter().copied());
+        let hint = key.bytes().map(|given| words::suggestion(given, names)).unwrap_or_default();
+        Error::script(format_args!("{} has no property {}{hint}", self.ty.name, key.shown()))
+    }
+}
+
+impl Property {
+    fn computed(name: &'static str, getter: Option<Body>, setter: Option<Body>) -> Self {
+        fn get(stack: Stack<'_>, _: Node<'_>, property: &Property) -> Result<()> {
+            stack.truncate(1);
+            property.getter.ok_or_else(|| Error::access("it is write-only"))?(stack).map(drop)
+        }
+        fn set(stack: Stack<'_>, _: Node<'_>, property: &Property) -> Result<()> {
+            stack.truncate(3);
+            stack.collapse_to(2);
+            property.setter.map_or(Ok(0), |setter| setter(stack)).map(drop)
+        }
+        let access = Access { get, set: Some(set), init: None, drop: None, has_view: false };
+        Self { access, offset: 0, read_only: setter.is_none(), name, getter, setter }
+    }
+
+    pub(crate) fn has_view(&self) -> bool {
+        self.access.has_view
+    }
+
+    pub(super) fn is_field(&self) -> bool {
+        self.getter.is_none() && self.setter.is_none()
+    }
+
+    /// Leaves the property's value on top.
+    ///
+    /// # Safety
+    ///
+    /// `node` is of the type whose property this is. It is at stack index 1, and the key at 2.
+    #[inline(always)]
+    pub(crate) unsafe fn read<'a>(&self, stack: Stack<'a>, node: Node<'a>) -> Result<()> {
+        // SAFETY: by the caller's promise.
+        unsafe { (self.access.get)(stack, node, self) }.map_err(|e| self.failed("read", node, e))
+    }
+
+    /// Assigns the value at stack index 3.
+    ///
+    /// # Safety
+    ///
+    /// As for `read`.
+    #[inline(always)]
+    pub(crate) unsafe fn write<'a>(&self, stack: Stack<'a>, node: Node<'a>) -> Result<()> {
+        let written = match self.access.set {
+            // SAFETY: by the caller's promise.
+            Some(set) if !self.read_only => unsafe { set(stack, node, self) },
+            _ => Err(Error::access("it is read-only")),
+        };
+        written.map_err(|error| self.failed("set", node, error))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn failed(&self, verb: &str, node: Node<'_>, error: Error) -> Error {
+        error.within(format_args!("cannot {verb} {}.{}", node.kind.name, self.name))
+    }
+}
+
+/// `:clone()` and `:to_table()`: a copy that is the script's own.
+pub(super) struct CopyOf;
+
+impl Native for CopyOf {
+    fn call(stack: Stack<'_>) -> Result<i32> {
+        let copy = || {
+            let node = Node::of(stack.at(1));
+            let found = node.and_then(|node| Some((node, node.kind.copy?)));
+            let (node, copy) = found.ok_or_else(|| stack.at(1).mismatch("object"))?;
+            // SAFETY: the guard borrows a value of the node's type.
+            unsafe { copy(borrow(node, false)?.data, Slot::new(stack, Mode::Plain)) }
+        };
+        copy().map(|_| 1).map_err(|error| error.within("cannot copy"))
+    }
+}

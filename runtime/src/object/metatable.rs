@@ -1,0 +1,80 @@
+//! The metatable of each type's userdata, made on first use in each state.
+
+use std::ffi::c_int;
+use std::rc::Rc;
+
+use super::collection;
+use super::dispatch::{Collect, Equal, Index, NewIndex, Pairs, ToString};
+use super::members::{CopyOf, Members};
+use super::ty::{Form, StructForm, Type};
+use crate::convert::SNAPSHOT;
+use crate::error::Result;
+use crate::stack::{Entry, Pinned, Stack, Table};
+
+pub(super) struct Metatable {
+    pub(super) table: Pinned,
+    /// 1 if the userdata need a link to the table of their views, and else 0.
+    pub(super) children: c_int,
+}
+
+impl Metatable {
+    #[inline(always)]
+    pub(super) fn of<'a>(stack: Stack<'a>, ty: &'static Type) -> Result<&'a Self> {
+        // All lists share one, as do all maps and all kept values.
+        let key = match ty.form {
+            Form::Struct(_) => std::ptr::from_ref(ty).addr(),
+            Form::List(_) => 0,
+            Form::Map(_) => 1,
+            Form::Kept => 2 + usize::from(ty.drop.is_some()),
+        };
+        stack.stored(key, || Self::build(stack, ty).map(Rc::new))
+    }
+
+    fn build(stack: Stack<'_>, ty: &'static Type) -> Result<Self> {
+        let table = stack.push_metatable(ty.name)?;
+        if ty.drop.is_some() {
+            stack.push_function(Entry::of::<Collect>())?;
+            table.pop_field(c"__gc")?;
+        }
+        let has_children = match &ty.form {
+            Form::Struct(form) => fill_for_struct(table, Members::of(stack, ty)?, form)?,
+            Form::List(_) | Form::Map(_) => {
+                for (name, entry) in collection::METAMETHODS {
+                    stack.push_function(entry)?;
+                    table.pop_field(name)?;
+                }
+                true
+            }
+            Form::Kept => false,
+        };
+        table.mark()?;
+        Ok(Self { table: Pinned::new(table.value())?, children: has_children.into() })
+    }
+}
+
+/// Sets a struct's metamethods, and says whether any of its fields has a view.
+fn fill_for_struct(table: Table<'_>, members: &Members, form: &StructForm) -> Result<bool> {
+    let stack = table.value().stack();
+    let defaults = [
+        (c"__index", Some(Entry::of::<Index>())),
+        (c"__newindex", Some(Entry::of::<NewIndex>())),
+        (c"__tostring", Some(Entry::of::<ToString>())),
+        (c"__pairs", Some(Entry::of::<Pairs>())),
+        (c"__eq", form.equal.map(|_| Entry::of::<Equal>())),
+        (SNAPSHOT, form.is_data.then_some(Entry::of::<CopyOf>())),
+    ];
+    for (name, entry) in defaults {
+        if let Some(entry) = entry {
+            stack.push_function_with(entry, members)?;
+            table.pop_field(name)?;
+        }
+    }
+    for (name, function) in &members.metamethods {
+        // The dispatcher calls these two itself, for keys that it does not know.
+        if !matches!(*name, "__index" | "__newindex") {
+            function.push(stack)?;
+            table.pop_named(name)?;
+        }
+    }
+    Ok(members.properties.iter().any(|(_, property)| property.access.has_view))
+}

@@ -1,0 +1,38 @@
+//! Rust data as Lua objects: the borrow cell, metatables, property dispatch and live views.
+
+#[allow(missing_docs, reason = "public for generated code alone")]
+mod access;
+mod cell;
+mod collection;
+mod create;
+mod dispatch;
+#[allow(missing_docs, reason = "public for generated code alone")]
+mod lens;
+mod list;
+mod map;
+mod members;
+mod metatable;
+#[allow(missing_docs, reason = "public for generated code alone")]
+mod params;
+mod spot;
+#[allow(missing_docs, reason = "public for generated code alone")]
+mod structs;
+#[allow(missing_docs, reason = "public for generated code alone")]
+mod ty;
+mod wording;
+
+pub use access::{FieldOf, SequenceField};
+pub(crate) use cell::{Guard, Holding};
+pub(crate) use create::{CHILDREN_OF_ROOT, push_root};
+pub use lens::{Lens, Live, Plain};
+pub use list::{List, ListOf};
+pub use map::{Map, MapOf};
+pub(crate) use members::{Found, Members};
+pub use params::{
+    Consumed, ObjectLens, copy_object, fit_object, lend_object, push_object, read_object,
+};
+pub(crate) use params::{consume, find};
+pub use structs::{Identity, LuaEntity, Struct, StructLens, has_field, items_of};
+pub use ty::{Field, Member, Type};
+pub(crate) use ty::{Node, Stage, Tenant};
+pub(crate) use wording::{borrow, explain};

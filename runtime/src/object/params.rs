@@ -1,0 +1,379 @@
+//! The conversions of objects: by reference, by value, from a table, and on loan.
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::rc::Rc;
+
+use super::cell::{Guard, Holding, Lock};
+use super::create::{push_lent, push_root};
+use super::lens::{Lens, View};
+use super::members::{Found, Members};
+use super::structs::{Identity, LuaEntity};
+use super::ty::{FieldKind, Node, Property, Type};
+use super::wording::{borrow, explain};
+use crate::convert::{
+    Borrowed, Filled, Fit, Holder, Lends, Loans, Mode, Shape, Slot, ToLua, read_table,
+};
+use crate::error::{Error, Result, words};
+use crate::stack::{Pinned, Stack, Value};
+
+/// The node of an object that is or flattens a `T`, and the offset of the `T`.
+#[inline(always)]
+pub(crate) fn find<T: LuaEntity>(value: Value<'_>) -> Option<(Node<'_>, usize)> {
+    let node = Node::of(value)?;
+    Some((node, node.kind.offset_of(T::ty())?))
+}
+
+fn fit_reference<T: LuaEntity>(value: Value<'_>) -> Fit {
+    match find::<T>(value) {
+        Some((node, _)) if std::ptr::eq(node.kind, T::ty()) => Fit::Exact,
+        Some(_) => Fit::Loose,
+        None => Fit::No,
+    }
+}
+
+/// Holds an object, and once the call has borrowed it, the guard.
+pub struct ObjectHolder<'f, T, const WRITE: bool> {
+    node: Node<'f>,
+    offset: usize,
+    guard: Option<Guard<'f>>,
+    ty: PhantomData<fn(T) -> T>,
+}
+
+impl<'f, T: LuaEntity, const WRITE: bool> ObjectHolder<'f, T, WRITE> {
+    #[inline(always)]
+    fn new(value: Value<'f>) -> Result<Self> {
+        let (node, offset) = find::<T>(value).ok_or_else(|| value.mismatch(T::NAME))?;
+        Ok(Self { node, offset, guard: None, ty: PhantomData })
+    }
+
+    #[inline(always)]
+    fn borrow(&mut self) -> Result<*mut T> {
+        let guard = self.guard.insert(borrow(self.node, WRITE)?);
+        Ok(guard.data.wrapping_add(self.offset).cast())
+    }
+}
+
+impl<T: LuaEntity> Lends for ObjectHolder<'_, T, false> {
+    type Item<'h> = &'h T;
+}
+
+impl<T: LuaEntity> Holder for ObjectHolder<'_, T, false> {
+    #[inline(always)]
+    fn get(&mut self) -> Result<&T> {
+        // SAFETY: the holder keeps the guard for as long as the reference lives.
+        self.borrow().map(|value| unsafe { &*value })
+    }
+}
+
+impl<T: LuaEntity> Lends for ObjectHolder<'_, T, true> {
+    type Item<'h> = &'h mut T;
+}
+
+impl<T: LuaEntity> Holder for ObjectHolder<'_, T, true> {
+    #[inline(always)]
+    fn get(&mut self) -> Result<&mut T> {
+        // SAFETY: the holder keeps the exclusive guard for as long as the reference lives.
+        self.borrow().map(|value| unsafe { &mut *value })
+    }
+}
+
+macro_rules! references {
+    ($($reference:ty => $write:literal),*) => {$(
+        impl<T: LuaEntity> Borrowed for $reference {
+            type Holder<'f> = ObjectHolder<'f, T, $write>;
+
+            #[inline(always)]
+            fn hold(value: Value<'_>) -> Result<Self::Holder<'_>> {
+                ObjectHolder::new(value)
+            }
+
+            fn fit(value: Value<'_>) -> Fit {
+                fit_reference::<T>(value)
+            }
+
+            fn accepts() -> Shape {
+                Shape::Named(T::NAME)
+            }
+        }
+    )*};
+}
+
+references!(&T => false, &mut T => true);
+
+/// Stands for a `self` that is taken by value. A `Copy` type is copied; any other leaves its object.
+pub struct Consumed<T>(PhantomData<T>);
+
+pub enum ConsumedHolder<'f, T> {
+    Copied(Option<T>),
+    Object(Value<'f>),
+}
+
+impl<T: LuaEntity> Borrowed for Consumed<T> {
+    type Holder<'f> = ConsumedHolder<'f, T>;
+
+    #[inline(always)]
+    fn hold(value: Value<'_>) -> Result<Self::Holder<'_>> {
+        ObjectHolder::<T, false>::new(value)?;
+        if T::IS_COPY {
+            return Ok(ConsumedHolder::Copied(Some(read_object(value)?)));
+        }
+        Ok(ConsumedHolder::Object(value))
+    }
+
+    fn fit(value: Value<'_>) -> Fit {
+        fit_reference::<T>(value)
+    }
+
+    fn accepts() -> Shape {
+        Shape::Named(T::NAME)
+    }
+}
+
+impl<T: LuaEntity> Lends for ConsumedHolder<'_, T> {
+    type Item<'h> = T;
+}
+
+impl<T: LuaEntity> Holder for ConsumedHolder<'_, T> {
+    #[inline(always)]
+    fn get(&mut self) -> Result<T> {
+        match self {
+            Self::Copied(copy) => Ok(copy.take().expect("an argument is taken once")),
+            Self::Object(value) => consume(*value),
+        }
+    }
+}
+
+pub(crate) fn consume<T: LuaEntity>(value: Value<'_>) -> Result<T> {
+    let own = |node: &Node<'_>| {
+        std::ptr::eq(node.kind, T::ty())
+            && matches!(node.holding(), Holding::Owned | Holding::Consumed)
+    };
+    let node = Node::of(value).filter(own).ok_or_else(|| {
+        Error::access(format_args!(
+            "it takes the {} by value, but this one belongs to something else; use ':clone()'",
+            T::NAME
+        ))
+    })?;
+    let data = node.consume().map_err(|refusal| explain(node, refusal))?;
+    // SAFETY: the node owned this `T`, and has let go of it.
+    Ok(unsafe { data.cast::<T>().read() })
+}
+
+#[cold]
+fn not_clone(name: &str) -> Error {
+    Error::conversion(format_args!("{name} cannot be copied, because its Rust type is not Clone"))
+}
+
+/// A `T` of its own from an object, which is cloned, or from a table that describes one.
+#[inline]
+pub fn read_object<T: LuaEntity>(value: Value<'_>) -> Result<T> {
+    let Some((node, offset)) = find::<T>(value) else {
+        let mut object = MaybeUninit::<T>::uninit();
+        // SAFETY: there is room for a `T`, which a success has initialised.
+        return unsafe {
+            build(value, T::ty(), object.as_mut_ptr().cast()).map(|()| object.assume_init())
+        };
+    };
+    let clone = T::CLONE.ok_or_else(|| not_clone(T::NAME))?;
+    let guard = borrow(node, false)?;
+    // SAFETY: the guard borrows the object, which has a `T` at this offset.
+    Ok(clone(unsafe { &*guard.data.wrapping_add(offset).cast() }))
+}
+
+pub fn fit_object<T: LuaEntity>(value: Value<'_>) -> Fit {
+    match fit_reference::<T>(value) {
+        Fit::No if value.table().is_some() && read_object::<T>(value).is_ok() => Fit::Loose,
+        fit => fit,
+    }
+}
+
+/// Whether scripts may set every field of `ty`, and so may make one out of a table.
+fn is_open(ty: &Type) -> bool {
+    ty.as_struct().is_some_and(|form| form.is_whole)
+        && ty.fields().iter().all(|field| match field.kind {
+            FieldKind::Property(_) => !field.read_only,
+            FieldKind::Flattened(inner) => is_open(inner()),
+        })
+}
+
+/// Initialises the struct of type `ty` at `place` from a table, wholly or not at all.
+#[inline(never)]
+unsafe fn build(value: Value<'_>, ty: &'static Type, place: *mut u8) -> Result<()> {
+    /// Drops the fields that were written, unless it is forgotten.
+    struct Undo<'a>(*mut u8, &'a [(Pinned, Property)]);
+    impl Drop for Undo<'_> {
+        fn drop(&mut self) {
+            for (_, field) in self.1 {
+                // SAFETY: these fields are initialised, and nothing else will see them.
+                field.access.drop.inspect(|drop| unsafe { drop(self.0.add(field.offset)) });
+            }
+        }
+    }
+    if value.table().is_none() || Node::of(value).is_some() {
+        return Err(value.mismatch(ty.name));
+    }
+    if !is_open(ty) {
+        return Err(value.mismatch(ty.name).reworded(|why| {
+            format!("{why}; a table cannot describe one, as it has hidden or read-only fields")
+        }));
+    }
+    let stack = value.stack();
+    let members = Members::of(stack, ty)?;
+    read_table(value, ty.name, |table| {
+        table.for_each(|key, _| match members.find(key) {
+            Some(Found::Property(property)) if property.is_field() => Ok(()),
+            _ => Err(unknown_field(members, key)),
+        })?;
+        let mut undo = Undo(place, &[]);
+        for (n, (key, field)) in members.properties.iter().enumerate() {
+            let Some(init) = field.access.init else { continue };
+            let _scope = stack.scope();
+            let key = key.push(stack)?;
+            // SAFETY: the caller gives room for the struct, which has this field at this offset.
+            let written = unsafe { init(place.add(field.offset), table.value().lookup(key)?) };
+            written.map_err(|error| error.under(key.as_step()))?;
+            undo.1 = &members.properties[..=n];
+        }
+        std::mem::forget(undo);
+        Ok(())
+    })
+}
+
+#[cold]
+fn unknown_field(members: &Members, key: Value<'_>) -> Error {
+    let fields = members.properties.iter().filter(|(_, property)| property.is_field());
+    let names: Vec<_> = fields.map(|(_, field)| field.name).collect();
+    let choices = words::choices(key.bytes().unwrap_or_default(), &names);
+    Error::conversion(format_args!("unknown key {} in {}; {choices}", key.shown(), members.ty.name))
+}
+
+/// Moves `value` into a new object.
+#[inline(always)]
+pub fn push_object<T: LuaEntity>(value: T, slot: Slot<'_>) -> Result<Filled<'_>> {
+    let lock = slot.is_frozen().then_some(Lock::Copy);
+    slot.fill(|stack| match T::IDENTITY {
+        Some(identity) => push_id(stack, value, &identity),
+        None => push_root(stack, T::ty(), Holding::Owned, lock, ()).map(|root| root.fill(value)),
+    })
+}
+
+/// Pushes the one object that stands for `id`, which is made if no script holds it.
+fn push_id<T: LuaEntity>(stack: Stack<'_>, id: T, identity: &Identity<T>) -> Result<()> {
+    struct Ids(Pinned);
+    let make = || Ok(Rc::new(Ids(Pinned::new(stack.push_weak_table()?.value())?)));
+    let ids = stack.stored(std::ptr::from_ref(T::ty()).addr(), make)?.0.push_table(stack)?;
+    let key = stack.push((identity.bytes)(&id))?;
+    let mut known = ids.get(key)?;
+    if known.is_nil() {
+        let root = push_root(stack, T::ty(), Holding::Owned, Some(Lock::Field), ())?;
+        // Allocating may have run a finalizer that made this id too.
+        known = ids.get(key)?;
+        if known.is_nil() {
+            ids.set(key, root.userdata)?;
+            root.userdata.push()?;
+            root.fill(id);
+            stack.collapse_to(ids.value().index());
+            return Ok(());
+        }
+    }
+    if !(identity.equal)(&read_object(known)?, &id) {
+        let message = format_args!("two unequal {} ids hash alike; derive its Hash", T::NAME);
+        return Err(Error::conversion(message));
+    }
+    stack.collapse_to(ids.value().index());
+    Ok(())
+}
+
+/// Gives Lua an object by reference: the argument that it came from, or else a clone.
+pub fn copy_object<'s, T: LuaEntity>(value: &T, slot: Slot<'s>) -> Result<Filled<'s>> {
+    if slot.mode() == Mode::Borrowed {
+        let stack = slot.stack();
+        let is_value = |&argument: &Value<'_>| {
+            find::<T>(argument).is_some_and(|(node, offset)| {
+                let address = node.last_address().wrapping_add(offset);
+                node.root().is_borrowed() && std::ptr::eq(address.cast(), value)
+            })
+        };
+        if let Some(argument) = (1..=stack.top()).map(|index| stack.at(index)).find(is_value) {
+            return slot.fill(|_| argument.push());
+        }
+    }
+    push_object(T::CLONE.ok_or_else(|| not_clone(T::NAME))?(value), slot)
+}
+
+fn can_lend<T: LuaEntity>(slot: &Slot<'_>) -> bool {
+    slot.mode() == Mode::Argument && T::IDENTITY.is_none()
+}
+
+/// # Safety
+///
+/// The slot is an argument's. `value` stays valid, and for a write is not otherwise used, until the loans end.
+unsafe fn lend<'s, T: LuaEntity>(
+    value: *mut T,
+    lock: Option<Lock>,
+    slot: Slot<'s>,
+    loans: &mut Loans<'_>,
+) -> Result<Filled<'s>> {
+    slot.fill(|stack| {
+        let node = push_lent(stack, T::ty(), lock)?;
+        // SAFETY: arguments stay on the stack until the loans of their call end.
+        unsafe { loans.end_with(node.data()) };
+        node.data().set(value.cast());
+        Ok(())
+    })
+}
+
+pub fn lend_object<'s, 'l, T: LuaEntity>(
+    value: &'l T,
+    slot: Slot<'s>,
+    loans: &mut Loans<'l>,
+) -> Result<Filled<'s>> {
+    if !can_lend::<T>(&slot) {
+        return copy_object(value, slot);
+    }
+    // SAFETY: the reference outlives the loans, and the lock rules out writes.
+    unsafe { lend(std::ptr::from_ref(value).cast_mut(), Some(Lock::Shared), slot, loans) }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: LuaEntity> ToLua for &mut T {
+    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+        // Only an argument of its own can be lent. Anywhere else a write could not reach Rust.
+        let mode = if slot.mode() == Mode::Returned { Mode::Borrowed } else { Mode::Frozen };
+        copy_object::<T>(self, slot.in_mode(mode))
+    }
+
+    fn pass<'s, 'l>(self, slot: Slot<'s>, loans: &mut Loans<'l>) -> Result<Filled<'s>>
+    where
+        Self: 'l,
+    {
+        if !can_lend::<T>(&slot) {
+            return self.to_lua(slot);
+        }
+        // SAFETY: the reference is exclusive, is used up here, and outlives the loans.
+        unsafe { lend(self, None, slot, loans) }
+    }
+}
+
+/// Shows an object as a live view, or an id as itself.
+pub struct ObjectLens<T>(PhantomData<T>);
+
+// SAFETY: the view's type is `T`'s own.
+unsafe impl<T: LuaEntity> Lens for ObjectLens<T> {
+    type Value = T;
+    const VIEW: Option<View> = if T::IDENTITY.is_some() { None } else { Some(View::of(T::ty)) };
+
+    #[inline]
+    fn read(value: Value<'_>) -> Result<T> {
+        read_object(value)
+    }
+
+    fn write<'s>(value: &T, slot: Slot<'s>) -> Result<Filled<'s>> {
+        copy_object(value, slot)
+    }
+
+    fn give(value: T, slot: Slot<'_>) -> Result<Filled<'_>> {
+        push_object(value, slot)
+    }
+}

@@ -1,0 +1,238 @@
+//! Reading and assigning one property or element: the rule that makes views behave like tables.
+//!
+//! A spot has at most one view at a time, kept in its owner's table of views. When the spot gets a
+//! new value, that view moves out with the old one, as a saved reference to a Lua table would.
+
+use super::cell::{Element, Holding, Key, Lock, Step};
+use super::create::{CHILDREN_OF_ROOT, CHILDREN_OF_VIEW, PARENT, Path, push_keeper, push_view};
+use super::lens::{Lens, View};
+use super::ty::{Form, Node};
+use super::wording::borrow;
+use crate::convert::{Filled, Mode, Slot};
+use crate::error::Result;
+use crate::stack::{Stack, Table, Value};
+
+/// A place inside the object at stack index 1.
+///
+/// The `unsafe` methods require that the place holds the lens's `Value`.
+#[derive(Clone, Copy)]
+pub(super) struct Spot<'a> {
+    pub(super) owner: Node<'a>,
+    /// Its key in the owner's table of views.
+    pub(super) label: Value<'a>,
+    pub(super) offset: usize,
+    /// For an element, how to find it, and the address of its key.
+    pub(super) element: Option<(Element, *const u8)>,
+    pub(super) lock: Option<Lock>,
+}
+
+/// A value that was taken out of its spot.
+pub(super) enum Taken<'a, T> {
+    Nothing,
+    Value(T),
+    /// The spot's view has it now.
+    InView(Value<'a>),
+}
+
+impl<'a> Spot<'a> {
+    #[inline(always)]
+    fn stack(self) -> Stack<'a> {
+        self.label.stack()
+    }
+
+    /// The address of the value in the owner's `data`, or null.
+    #[inline(always)]
+    pub(super) unsafe fn locate(self, data: *mut u8, write: bool) -> *mut u8 {
+        match self.element {
+            // SAFETY: the caller borrows the owner, whose element finder this is.
+            Some((element, key)) => unsafe { element(data, key, write) },
+            None => data.wrapping_add(self.offset),
+        }
+    }
+
+    /// Leaves a read-only copy of the value, or nil, on top.
+    #[inline(always)]
+    pub(super) unsafe fn copy<T>(
+        self,
+        write: impl for<'s> FnOnce(&T, Slot<'s>) -> Result<Filled<'s>>,
+    ) -> Result<()> {
+        let guard = borrow(self.owner, false)?;
+        // SAFETY: the guard borrows the owner, and the spot holds a `T`.
+        let value = unsafe {
+            let value = self.locate(guard.data, false).cast::<T>();
+            if self.element.is_some() && value.is_null() {
+                return self.stack().push_nil();
+            }
+            &*value
+        };
+        write(value, Slot::new(self.stack(), Mode::Frozen)).map(drop)
+    }
+
+    /// Leaves the value or its view, or nil, on top. If a view of an element must be made,
+    /// `keep_key` says how it finds the element from then on, and what it must keep alive for that.
+    #[inline(always)]
+    pub(super) unsafe fn read<L: Lens>(
+        self,
+        keep_key: impl FnOnce() -> Result<Option<(Key, Option<Value<'a>>)>>,
+    ) -> Result<()> {
+        let Some(view) = L::VIEW else {
+            // SAFETY: by the caller's promise.
+            return unsafe { self.copy(L::write) };
+        };
+        let guard = borrow(self.owner, false)?;
+        // SAFETY: the guard borrows the owner, and the spot holds the lens's value.
+        let is_vacant = unsafe {
+            let value = self.locate(guard.data, false);
+            value.is_null() || (view.optional && L::target(value, false).is_null())
+        };
+        drop(guard);
+        if is_vacant {
+            return self.stack().push_nil();
+        }
+        if self.view()?.is_some() {
+            return Ok(());
+        }
+        self.make_view(view, keep_key()?)
+    }
+
+    /// The owner's userdata. At index 1 it may be the table that stands for an entity.
+    #[inline]
+    fn holder(self) -> Result<(Value<'a>, i32)> {
+        let object = self.stack().at(1);
+        Ok(match self.owner.holding() {
+            Holding::View => (object, CHILDREN_OF_VIEW),
+            _ if object.table().is_some() => (object.push_handle()?, CHILDREN_OF_ROOT),
+            _ => (object, CHILDREN_OF_ROOT),
+        })
+    }
+
+    /// Pushes the owner's table of views, if it has one yet.
+    #[inline]
+    pub(super) fn views(self) -> Result<Option<Table<'a>>> {
+        let (holder, link) = self.holder()?;
+        Ok(holder.link(link)?.table())
+    }
+
+    /// Pushes a table for the owner's views. Those of elements may be many, so they are held weakly.
+    pub(super) fn push_views(self) -> Result<Table<'a>> {
+        match self.owner.kind.form {
+            Form::Struct(_) => self.stack().push_table(0, 1),
+            _ => self.stack().push_weak_table(),
+        }
+    }
+
+    pub(super) fn set_views(self, views: Table<'a>) -> Result<()> {
+        let (holder, link) = self.holder()?;
+        holder.set_link(link, views.value())
+    }
+
+    /// Leaves the spot's view on top, if it has one.
+    #[inline]
+    fn view(self) -> Result<Option<(Table<'a>, Value<'a>, Node<'a>)>> {
+        let Some(views) = self.views()? else { return Ok(None) };
+        let view = views.get(self.label)?;
+        Ok(Node::of_userdata(view).map(|node| (views, view, node)))
+    }
+
+    #[inline(never)]
+    fn make_view(self, view: View, key: Option<(Key, Option<Value<'a>>)>) -> Result<()> {
+        let element = self.element.zip(key).map(|((element, _), (key, _))| (element, key));
+        let path = Path {
+            offset: self.offset,
+            step: Step::new(element, view.project),
+            key: key.and_then(|(_, holder)| holder),
+            lock: self.lock,
+        };
+        let made = push_view(self.holder()?.0, self.owner, (view.ty)(), path)?;
+        let spare = if self.views()?.is_none() { Some(self.push_views()?) } else { None };
+        // Allocating may have run a finalizer that read this spot too. Its table and its view win.
+        if let (None, Some(spare)) = (self.views()?, spare) {
+            self.set_views(spare)?;
+        }
+        if self.view()?.is_none() {
+            self.views()?.expect("the table was just set").set(self.label, made)?;
+            made.push()?;
+        }
+        Ok(())
+    }
+
+    /// Whether `value` is the view of this very spot.
+    #[inline(always)]
+    fn is_shown_by(self, view: View, value: Value<'a>) -> Result<bool> {
+        let Some(node) = Node::of_userdata(value) else { return Ok(false) };
+        if node.parent() != Some(self.owner) || node.offset() != self.offset {
+            return Ok(false);
+        }
+        if self.element.is_none() && view.project.is_none() && std::ptr::eq(node.kind, (view.ty)())
+        {
+            return Ok(true);
+        }
+        Ok(self.view()?.is_some_and(|(.., own)| own == node))
+    }
+
+    /// Converts `value`, and has `store` put it into the owner's data and return what it replaced.
+    /// Converting comes first, so a refusal leaves the old value whole.
+    #[inline(always)]
+    pub(super) unsafe fn assign<L: Lens>(
+        self,
+        value: Value<'a>,
+        store: impl FnOnce(*mut u8, L::Value) -> Result<Option<L::Value>>,
+    ) -> Result<()> {
+        if let Some(view) = L::VIEW
+            && self.is_shown_by(view, value)?
+        {
+            let shown = Node::of_userdata(value).expect("it is a view");
+            return borrow(shown, true).map(drop);
+        }
+        let new = L::read(value)?;
+        // SAFETY: by the caller's promise.
+        unsafe { self.take::<L>(Some(Lock::Replaced), |data| store(data, new)).map(drop) }
+    }
+
+    /// Has `take` remove the spot's value from the owner's data. If the spot has a view, the value
+    /// goes to that, under `lock`.
+    #[inline(always)]
+    pub(super) unsafe fn take<L: Lens>(
+        self,
+        lock: Option<Lock>,
+        take: impl FnOnce(*mut u8) -> Result<Option<L::Value>>,
+    ) -> Result<Taken<'a, L::Value>> {
+        let mut moving = None;
+        if L::VIEW.is_some() && self.view()?.is_some() {
+            // Allocating can fail or run finalizers, so it is done before anything changes.
+            let keeper = push_keeper::<L::Value>(self.stack(), lock)?;
+            moving = self.view()?.map(|view| (keeper, view));
+        }
+        let old = take(borrow(self.owner, true)?.data)?;
+        match (old, moving) {
+            (None, _) => Ok(Taken::Nothing),
+            (Some(old), None) => Ok(Taken::Value(old)),
+            (Some(old), Some((keeper, (views, view, node)))) => {
+                let (userdata, root) = (keeper.userdata, keeper.node);
+                keeper.fill(old);
+                view.set_link(PARENT, userdata)?;
+                // SAFETY: the keeper holds the spot's old value, and the view now links to it.
+                unsafe { node.move_to(root) };
+                views.remove(self.label)?;
+                Ok(Taken::InView(view))
+            }
+        }
+    }
+}
+
+impl<'a, T> Taken<'a, T> {
+    /// Leaves the value on top, as the script's own.
+    pub(super) fn give<L: Lens<Value = T>>(self, stack: Stack<'a>) -> Result<()> {
+        match self {
+            Self::Nothing => stack.push_nil(),
+            Self::Value(value) => L::give(value, Slot::new(stack, Mode::Plain)).map(drop),
+            // The view of an `Option` that Rust has since emptied.
+            Self::InView(view)
+                if Node::of(view).is_some_and(|node| node.borrow(false).is_err()) =>
+            {
+                stack.push_nil()
+            }
+            Self::InView(view) => view.push().map(drop),
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! An entity's life: made, initialised, called, despawned.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use super::dispatch::read_class;
+use super::mistakes;
+use super::tasks::Tasks;
+use super::world::{ClassData, Instance, World};
+use crate::call::{Quoted, invoke_checked};
+use crate::convert::{FromLua, ToLua};
+use crate::error::{Error, Result};
+use crate::object::{Holding, LuaEntity, Stage, Tenant, explain, push_root};
+use crate::stack::{Pinned, Stack, Value};
+
+/// Pushes a new entity that owns `value`, which is taken only on success.
+pub(super) fn create<'a, T: LuaEntity>(
+    stack: Stack<'a>,
+    class: &'a ClassData,
+    value: &mut Option<T>,
+) -> Result<Instance<'a>> {
+    create_with::<T, T>(stack, class, value)
+}
+
+/// Pushes a new entity whose `T` lives elsewhere.
+pub(super) fn create_attached<'a, T: LuaEntity>(
+    stack: Stack<'a>,
+    class: &'a ClassData,
+) -> Result<Instance<'a>> {
+    create_with::<T, ()>(stack, class, &mut None)
+}
+
+/// `Room` is `T` if there is a value to own.
+fn create_with<'a, T: LuaEntity, Room>(
+    stack: Stack<'a>,
+    class: &'a ClassData,
+    value: &mut Option<Room>,
+) -> Result<Instance<'a>> {
+    let world = World::of(stack)?;
+    let is_attached = value.is_none();
+    let tenant = Tenant {
+        label: &class.name,
+        id: world.reserve(),
+        position: Cell::new(0),
+        class: class.number,
+        stage: Cell::new(if is_attached { Stage::Waiting } else { Stage::Starting }),
+        is_attached,
+    };
+    let id = tenant.id;
+    let made = push_root::<Room, _>(stack, T::ty(), Holding::Entity, None, tenant)
+        .and_then(|root| Ok((enlist(world, class, root.userdata)?, root)));
+    let (entity, root) = made.inspect_err(|_| world.release(id))?;
+    if let Some(value) = value.take() {
+        root.fill(value);
+    }
+    Ok(entity)
+}
+
+/// Pushes the table that stands for `root`, and adds it to its class's list.
+fn enlist<'a>(world: &World, class: &ClassData, root: Value<'a>) -> Result<Instance<'a>> {
+    let stack = root.stack();
+    let entries = &class.metamethods().entries;
+    let table = stack.push_table(0, 0)?;
+    let metatable = stack.push_table(1, entries.len())?;
+    for (key, value) in entries {
+        key.push(stack)?;
+        value.push(stack)?;
+        metatable.pop_entry()?;
+    }
+    root.push()?;
+    metatable.pop_element(1)?;
+    table.value().set_metatable(metatable)?;
+    let entity = Instance::expect(table.value())?;
+
+    let list = class.list.push_table(stack)?;
+    // Growing the list can run a finalizer that spawns or despawns, so it gets a spare slot first.
+    while list.element(class.len.get() as usize + 1)?.is_nil() {
+        list.make_element(class.len.get() as usize + 1)?;
+    }
+    stack.reserve(2)?;
+    let position = class.len.get() + 1;
+    list.replace_element(position as usize, table.value());
+    class.len.set(position);
+    entity.tenant.position.set(position);
+    world.enter(entity.tenant.id, entity.root);
+    stack.truncate(table.value().index());
+    Ok(entity)
+}
+
+/// Leaves what `entity[key]` gives on top. The usual answers need no protected call.
+#[inline]
+pub(super) fn lookup<'a>(
+    entity: Instance<'a>,
+    class: &ClassData,
+    key: Value<'a>,
+) -> Result<Value<'a>> {
+    let own = entity.table.get(key)?;
+    if !own.is_nil() {
+        return Ok(own);
+    }
+    if class.members().find(key).is_some() {
+        return entity.table.value().lookup(key);
+    }
+    read_class(entity.stack(), class, key)
+}
+
+/// Calls `method`, which is `entity`'s answer for `name`.
+#[inline]
+pub(super) fn call<'a, R: FromLua>(
+    entity: Instance<'a>,
+    class: &ClassData,
+    name: &str,
+    method: Value<'a>,
+    args: impl ToLua,
+) -> Result<R> {
+    let stack = entity.stack();
+    let callee = || method.push().and(entity.table.value().push()).map(drop);
+    let check = |count| mistakes::check_colon(stack, class, name, count - 1);
+    invoke_checked(stack, Quoted(name), callee, check, args).map_err(mistakes::explain_missing_self)
+}
+
+/// Calls `init` or `on_despawn`, if the entity has it.
+fn call_hook(
+    entity: Instance<'_>,
+    class: &ClassData,
+    (name, key): (&str, &Pinned),
+    args: impl ToLua,
+) -> Result<()> {
+    let stack = entity.stack();
+    let _scope = stack.scope();
+    let hook = lookup(entity, class, key.push(stack)?)?;
+    if hook.is_nil() {
+        return Ok(());
+    }
+    // What the hook registers belongs to the entity, not to a script that happens to be loading.
+    stack.shared().as_part_of(None, || call(entity, class, name, hook, args))
+}
+
+/// Runs `init`. If that fails, the caller removes the entity.
+pub(super) fn init(entity: Instance<'_>, class: &ClassData, args: impl ToLua) -> Result<()> {
+    entity.tenant.stage.set(Stage::Starting);
+    call_hook(entity, class, ("init", &class.metamethods().init_key), args)?;
+    if entity.tenant.stage.get() == Stage::Starting {
+        entity.tenant.stage.set(Stage::Alive);
+    }
+    Ok(())
+}
+
+/// Runs `on_despawn`, once in an entity's life. If that fails, the entity stays.
+pub(super) fn announce_despawn(entity: Instance<'_>, class: &ClassData) -> Result<()> {
+    if entity.alive()?.root.is_borrowed() {
+        entity.root.release().map_err(|refusal| explain(entity.root, refusal))?;
+    }
+    match entity.tenant.stage.replace(Stage::Leaving) {
+        Stage::Waiting | Stage::Leaving => Ok(()),
+        _ => call_hook(entity, class, ("on_despawn", &class.metamethods().on_despawn_key), ()),
+    }
+}
+
+/// Ends a live entity. If it owned its data, the caller must move or drop that while the entity is
+/// on the stack.
+pub(super) fn remove(entity: Instance<'_>, class: &ClassData) -> Result<Option<NonNull<u8>>> {
+    let (stack, tenant) = (entity.stack(), entity.tenant);
+    let _scope = stack.scope();
+    let (world, tasks) = (World::of(stack)?, stack.singleton::<Tasks>()?);
+    let list = class.list.push_table(stack)?;
+    let metatable = entity.table.value().metatable()?.expect("an entity has one");
+    let index_key = class.metamethods().index_key.push(stack)?;
+    let index = class.metamethods().index_when_dead.push(stack)?;
+    let gap = stack.push(false)?;
+    stack.reserve(2)?;
+    let data = match entity.alive()?.root.release() {
+        Ok(data) => Some(data).filter(|_| !tenant.is_attached),
+        Err(refusal) if entity.root.is_borrowed() => return Err(explain(entity.root, refusal)),
+        Err(_) => None,
+    };
+    // Nothing fails from here on.
+    tenant.stage.set(Stage::Dead);
+    world.release(tenant.id);
+    list.replace_element(tenant.position.get() as usize, gap);
+    class.gaps.set(class.gaps.get() + 1);
+    metatable.replace(index_key, index);
+    tasks.cancel(stack, tenant.id);
+    close_gaps(stack, class);
+    Ok(data)
+}
+
+/// Runs `on_despawn`, ends the entity, and drops its data.
+pub(super) fn despawn(entity: Instance<'_>) -> Result<()> {
+    let class = entity.class()?;
+    announce_despawn(entity, class)?;
+    discard(entity, class)
+}
+
+/// Ends the entity, unless a script already has, and drops its data.
+pub(super) fn discard(entity: Instance<'_>, class: &ClassData) -> Result<()> {
+    if entity.is_alive() {
+        // SAFETY: the root owned this value of its type, and has let go of it.
+        remove(entity, class)?.inspect(|data| unsafe { entity.root.kind.drop_at(*data) });
+    }
+    Ok(())
+}
+
+/// Squeezes the despawned out of the list, once they are half of it and no loop is running.
+pub(super) fn close_gaps(stack: Stack<'_>, class: &ClassData) {
+    if class.loops.get() > 0 || class.gaps.get() <= class.len.get() / 2 {
+        return;
+    }
+    let squeeze = || {
+        let _scope = stack.scope();
+        let (list, gap) = (class.list.push_table(stack)?, stack.push(false)?);
+        stack.reserve(4)?;
+        let mut len = 0;
+        for position in 1..=class.len.get() {
+            if let Some(entity) = Instance::of(list.element(position as usize)?) {
+                len += 1;
+                list.replace_element(position as usize, gap);
+                list.replace_element(len as usize, entity.table.value());
+                entity.tenant.position.set(len);
+            }
+            stack.pop(1);
+        }
+        Ok::<_, Error>(len)
+    };
+    // It fails only for want of stack, before it has begun.
+    if let Ok(len) = squeeze() {
+        class.len.set(len);
+        class.gaps.set(0);
+    }
+}

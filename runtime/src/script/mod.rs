@@ -1,0 +1,26 @@
+//! Classes and entities: loading, ticking, waiting and reloading.
+
+mod attach;
+mod batch;
+mod builtins;
+mod class;
+mod define;
+mod dispatch;
+mod entity;
+mod instance;
+mod mistakes;
+mod modules;
+mod reload;
+mod source;
+mod tasks;
+mod world;
+
+pub(crate) use attach::{call_each, lend};
+pub(crate) use builtins::guard_rawset;
+pub use class::{Class, SpawnError};
+pub use entity::{Entity, EntityMut, EntityRef};
+pub(crate) use modules::{Loader, Modules};
+pub(crate) use reload::reload_changed;
+pub(crate) use source::Origin;
+pub(crate) use tasks::advance;
+pub(crate) use world::is_alive;

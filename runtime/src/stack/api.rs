@@ -1,0 +1,292 @@
+//! The slot primitives, on Lua's C API.
+//!
+//! # Safety
+//!
+//! Every function needs a valid, running `state`, and positive indices. Those that push need room
+//! for what they push. Those that take a `table` need a table at that index. None raises.
+
+// With direct slots, only the fall-through cases and the probe come here.
+#![allow(dead_code)]
+
+use std::ffi::{c_int, c_void};
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+
+/// Marks the metatables of this copy of halua: their first element is this static's address.
+/// They are protected, so no script can learn the address or plant it elsewhere.
+pub(super) static MARK: u8 = 0;
+
+/// The key under which a table keeps a userdata out of scripts' reach. Where a pointer has more
+/// than 32 bits the low ones are zero, so that Lua hashes the key to the table's first node.
+pub(super) const HIDDEN_KEY: usize = 1 << (usize::BITS / 2);
+
+/// What `pin` remembers about a value so that `push_pinned` is quick: here, nothing.
+#[derive(Clone, Copy)]
+pub(super) struct Pin;
+
+/// Whether slots are reached directly.
+pub(super) const DIRECT: bool = false;
+
+#[inline]
+pub(super) unsafe fn top(state: *mut lua_State) -> c_int {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_gettop(state) }
+}
+
+#[inline]
+pub(super) unsafe fn truncate(state: *mut lua_State, len: c_int) {
+    // SAFETY: halua marks no slot to be closed, so this runs no code.
+    unsafe { ffi::lua_settop(state, len) }
+}
+
+#[inline]
+pub(super) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_checkstack(state, count) != 0 }
+}
+
+#[inline]
+pub(super) unsafe fn type_of(state: *mut lua_State, index: c_int) -> c_int {
+    // SAFETY: Lua accepts an index past the top only within the frame's guaranteed slots.
+    unsafe {
+        if index > ffi::LUA_MINSTACK && index > top(state) {
+            return ffi::LUA_TNONE;
+        }
+        ffi::lua_type(state, index)
+    }
+}
+
+/// The value, if it is a number of the integer subtype.
+#[inline]
+pub(super) unsafe fn integer(state: *mut lua_State, index: c_int) -> Option<i64> {
+    // SAFETY: an index is read only where Lua accepts it; see `type_of`.
+    unsafe {
+        let accepted = index <= ffi::LUA_MINSTACK || index <= top(state);
+        (accepted && ffi::lua_isinteger(state, index) != 0)
+            .then(|| ffi::lua_tointeger(state, index))
+    }
+}
+
+/// The value, if it is any number.
+#[inline]
+pub(super) unsafe fn number(state: *mut lua_State, index: c_int) -> Option<f64> {
+    // SAFETY: the slot holds a number.
+    unsafe { (type_of(state, index) == ffi::LUA_TNUMBER).then(|| ffi::lua_tonumber(state, index)) }
+}
+
+#[inline]
+pub(super) unsafe fn boolean(state: *mut lua_State, index: c_int) -> Option<bool> {
+    // SAFETY: the slot holds a boolean.
+    unsafe {
+        (type_of(state, index) == ffi::LUA_TBOOLEAN).then(|| ffi::lua_toboolean(state, index) != 0)
+    }
+}
+
+/// The bytes of a string, valid for as long as the string is reachable.
+#[inline]
+pub(super) unsafe fn bytes<'a>(state: *mut lua_State, index: c_int) -> Option<&'a [u8]> {
+    // SAFETY: the slot holds a string, so nothing is converted or allocated.
+    unsafe {
+        (type_of(state, index) == ffi::LUA_TSTRING).then(|| {
+            let mut len = 0;
+            let start = ffi::lua_tolstring(state, index, &mut len);
+            std::slice::from_raw_parts(start.cast(), len)
+        })
+    }
+}
+
+/// The address in the running C closure's upvalue number `n`, which must be a light userdata.
+#[inline]
+pub(super) unsafe fn upvalue(state: *mut lua_State, n: c_int) -> *mut c_void {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_touserdata(state, ffi::lua_upvalueindex(n)) }
+}
+
+#[inline]
+pub(super) unsafe fn push_nil(state: *mut lua_State) {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_pushnil(state) }
+}
+
+#[inline]
+pub(super) unsafe fn push_bool(state: *mut lua_State, value: bool) {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_pushboolean(state, value.into()) }
+}
+
+#[inline]
+pub(super) unsafe fn push_integer(state: *mut lua_State, value: i64) {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_pushinteger(state, value) }
+}
+
+#[inline]
+pub(super) unsafe fn push_float(state: *mut lua_State, value: f64) {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_pushnumber(state, value) }
+}
+
+/// Pushes the value at `index`, or nil if that is past the top.
+#[inline]
+pub(super) unsafe fn push_copy(state: *mut lua_State, index: c_int) {
+    // SAFETY: an index is read only where Lua accepts it; see `type_of`.
+    unsafe {
+        if index <= ffi::LUA_MINSTACK || index <= top(state) {
+            ffi::lua_pushvalue(state, index);
+        } else {
+            ffi::lua_pushnil(state);
+        }
+    }
+}
+
+/// Copies one slot to another. Both must be in the frame.
+#[inline]
+pub(super) unsafe fn copy(state: *mut lua_State, from: c_int, to: c_int) {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_copy(state, from, to) }
+}
+
+/// Remembers the top value, which the caller keeps alive in the registry.
+#[inline]
+pub(super) unsafe fn pin(_: *mut lua_State) -> Pin {
+    Pin
+}
+
+#[inline]
+pub(super) unsafe fn push_pinned(state: *mut lua_State, reference: c_int, _: Pin) {
+    // SAFETY: the registry is a table.
+    unsafe { ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, reference.into()) };
+}
+
+/// The memory of a userdata whose metatable carries the [`MARK`].
+#[inline]
+pub(super) unsafe fn marked(state: *mut lua_State, index: c_int) -> Option<NonNull<u8>> {
+    // SAFETY: room is made before anything is pushed, and a metatable is a table.
+    unsafe {
+        if type_of(state, index) != ffi::LUA_TUSERDATA
+            || !has_room(state, 2)
+            || ffi::lua_getmetatable(state, index) == 0
+        {
+            return None;
+        }
+        ffi::lua_rawgeti(state, -1, 1);
+        let mark = ffi::lua_touserdata(state, -1);
+        ffi::lua_pop(state, 2);
+        let memory = NonNull::new(ffi::lua_touserdata(state, index).cast());
+        memory.filter(|_| std::ptr::eq(mark.cast(), &MARK))
+    }
+}
+
+/// The marked userdata that is the first element of a table's metatable.
+#[inline]
+pub(super) unsafe fn marked_in_metatable(
+    state: *mut lua_State,
+    index: c_int,
+) -> Option<NonNull<u8>> {
+    // SAFETY: room is made before anything is pushed, and a metatable is a table.
+    unsafe {
+        if type_of(state, index) != ffi::LUA_TTABLE
+            || !has_room(state, 2)
+            || ffi::lua_getmetatable(state, index) == 0
+        {
+            return None;
+        }
+        ffi::lua_rawgeti(state, -1, 1);
+        let memory = marked(state, top(state));
+        ffi::lua_pop(state, 2);
+        memory
+    }
+}
+
+/// Pushes `table[HIDDEN_KEY]`.
+#[inline]
+pub(super) unsafe fn push_hidden(state: *mut lua_State, table: c_int) {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_rawgetp(state, table, HIDDEN_KEY as *const c_void) };
+}
+
+#[inline]
+pub(super) unsafe fn has_metatable(state: *mut lua_State, table: c_int) -> bool {
+    // SAFETY: there is room for the metatable, which is popped at once.
+    unsafe {
+        let found = ffi::lua_getmetatable(state, table) != 0;
+        if found {
+            ffi::lua_pop(state, 1);
+        }
+        found
+    }
+}
+
+/// Pushes `table[n]`, without metamethods.
+#[inline]
+pub(super) unsafe fn push_element(state: *mut lua_State, table: c_int, n: i64) {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_rawgeti(state, table, n) };
+}
+
+/// Pushes `table[key]`, without metamethods. `key` is the index of the key.
+#[inline]
+pub(super) unsafe fn push_entry(state: *mut lua_State, table: c_int, key: c_int) {
+    // SAFETY: by the module's contract.
+    unsafe {
+        push_copy(state, key);
+        ffi::lua_rawget(state, table);
+    }
+}
+
+/// Pops the top value into `table[n]` if that is sure not to allocate. Here it never is.
+#[inline]
+pub(super) unsafe fn try_pop_into_element(_: *mut lua_State, _: c_int, _: i64) -> bool {
+    false
+}
+
+/// The number of entries in a table. Needs room for two values.
+pub(super) unsafe fn count(state: *mut lua_State, table: c_int) -> usize {
+    let mut count = 0;
+    // SAFETY: no code runs between the steps, so each key is still in the table.
+    unsafe {
+        ffi::lua_pushnil(state);
+        while ffi::lua_next(state, table) != 0 {
+            ffi::lua_pop(state, 1);
+            count += 1;
+        }
+    }
+    count
+}
+
+/// Replaces the top two values, a key and a value, with the table's next entry. `cursor` starts at
+/// zero. Returns `Some(false)` at the end, and `None` if the table lost the current entry.
+/// Needs room for one more value.
+#[inline]
+pub(super) unsafe fn next(state: *mut lua_State, table: c_int, cursor: &mut usize) -> Option<bool> {
+    // SAFETY: `lua_next` raises only for a key that is not in the table, which is ruled out first.
+    unsafe {
+        if *cursor > 0 {
+            ffi::lua_pushvalue(state, -2);
+            let present = ffi::lua_rawget(state, table) != ffi::LUA_TNIL;
+            ffi::lua_pop(state, 1);
+            if !present {
+                return None;
+            }
+        }
+        *cursor += 1;
+        ffi::lua_pop(state, 1);
+        Some(ffi::lua_next(state, table) != 0)
+    }
+}
+
+/// The state's allocator and its data.
+#[inline]
+pub(super) unsafe fn allocator(state: *mut lua_State) -> (usize, *mut c_void) {
+    let mut data = std::ptr::null_mut();
+    // SAFETY: by the module's contract.
+    let function = unsafe { ffi::lua_getallocf(state, &mut data) };
+    (function as usize, data)
+}
+
+/// Whether the running `__index` serves a method call (`a:b()`). The C API cannot tell.
+#[inline]
+pub(super) unsafe fn indexing_for_call(_: *mut lua_State) -> Option<bool> {
+    None
+}

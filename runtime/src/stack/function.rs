@@ -1,0 +1,128 @@
+//! Making Lua functions out of Rust code.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_int};
+use std::rc::Rc;
+
+use mlua::ffi;
+
+use super::{Entry, Kind, Native, Pinned, Stack, Value, prim};
+use crate::error::{Error, Result};
+
+type Body = Rc<dyn Fn(Stack<'_>) -> Result<c_int>>;
+
+/// The memory of the userdata that owns a Rust closure. It is emptied by `__gc`, after which a
+/// resurrected function may still be called.
+type Holder = Cell<Option<Body>>;
+
+impl<'a> Stack<'a> {
+    #[inline]
+    pub(crate) fn push_function(self, entry: Entry) -> Result<Value<'a>> {
+        self.push_closure(entry, 0)
+    }
+
+    /// Pushes a function that finds `data` with [`data`](Self::data).
+    pub(crate) fn push_function_with<T>(self, entry: Entry, data: *const T) -> Result<Value<'a>> {
+        self.push_address(data)?;
+        self.push_closure(entry, 1)
+    }
+
+    /// The running function's data.
+    ///
+    /// # Safety
+    ///
+    /// The function must come from `push_function_with`, given a `T` that is still alive.
+    #[inline(always)]
+    pub(crate) unsafe fn data<T>(self) -> &'a T {
+        // SAFETY: by the caller's promise.
+        unsafe { &*prim::upvalue(self.state(), 2).cast::<T>() }
+    }
+
+    /// Pops `captured` values into a new function, which finds them with [`captured`](Self::captured).
+    pub(crate) fn push_closure(self, entry: Entry, captured: c_int) -> Result<Value<'a>> {
+        self.push_address(self.shared)?;
+        self.rotate(self.top() - captured, 1);
+        // SAFETY: the upvalues are on top, the `Shared` first, as an `Entry` expects.
+        unsafe {
+            self.allocate(captured + 1, 1, |state| {
+                ffi::lua_pushcclosure(state, entry.0, captured + 1);
+            })?;
+        }
+        Ok(self.last())
+    }
+
+    /// Pushes the running function's captured value number `n`, counted from 1.
+    pub(crate) fn captured(self, n: c_int) -> Result<Value<'a>> {
+        self.reserve(1)?;
+        // SAFETY: there is room, and an upvalue that does not exist reads as nil.
+        unsafe { ffi::lua_pushvalue(self.state(), ffi::lua_upvalueindex(n + 1)) };
+        Ok(self.last())
+    }
+
+    /// Pushes a function that owns `body`, and drops it when it is collected.
+    pub(crate) fn push_boxed(
+        self,
+        body: impl Fn(Stack<'_>) -> Result<c_int> + 'static,
+    ) -> Result<Value<'a>> {
+        struct Metatable(Pinned);
+        let Metatable(metatable) = self.stored(0, || {
+            let metatable = self.push_metatable("closure")?;
+            self.push_function(Entry::of::<DropBoxed>())?;
+            metatable.pop_field(c"__gc")?;
+            Ok(Rc::new(Metatable(Pinned::new(metatable.value())?)))
+        })?;
+        // A closing state runs no new finalizers, so the closure would leak.
+        self.shared.lua()?;
+        let holder = self.push_userdata(size_of::<Holder>(), 0)?.cast::<Holder>();
+        // SAFETY: the memory is new, and sized and aligned for a `Holder`.
+        unsafe { holder.write(Cell::new(None)) };
+        self.last().adopt(metatable)?;
+        // SAFETY: it was just initialised, and the stack keeps it alive.
+        unsafe { holder.as_ref() }.set(Some(Rc::new(body)));
+        self.push_address(holder.as_ptr())?;
+        self.rotate(self.top() - 1, 1);
+        self.push_closure(Entry::of::<CallBoxed>(), 2)
+    }
+}
+
+impl Value<'_> {
+    /// For a Lua function with a fixed list of parameters: how many, and the name of the first.
+    pub(crate) fn parameters(self) -> Result<Option<(u8, String)>> {
+        if self.kind() != Kind::Function {
+            return Ok(None);
+        }
+        let _scope = self.stack.scope();
+        self.push()?;
+        // SAFETY: a function is on top, which `>` pops. Neither call allocates, and the name lives
+        // as long as the function. The record is plain data, for which zero is valid.
+        unsafe {
+            let name = ffi::lua_getlocal(self.stack.state(), std::ptr::null(), 1);
+            let mut info: ffi::lua_Debug = std::mem::zeroed();
+            ffi::lua_getinfo(self.stack.state(), c">u".as_ptr(), &mut info);
+            let known = !name.is_null() && info.isvararg == 0;
+            Ok(known.then(|| (info.nparams, CStr::from_ptr(name).to_string_lossy().into_owned())))
+        }
+    }
+}
+
+struct CallBoxed;
+
+impl Native for CallBoxed {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        // SAFETY: the data is the holder, which the function's next upvalue keeps allocated.
+        let holder = unsafe { stack.data::<Holder>() };
+        let body = holder.take().ok_or_else(|| Error::access("the function was collected"))?;
+        holder.set(Some(Rc::clone(&body)));
+        body(stack)
+    }
+}
+
+struct DropBoxed;
+
+impl Native for DropBoxed {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        // SAFETY: only the collector can reach this function, and calls it with a holder.
+        drop(unsafe { &*ffi::lua_touserdata(stack.state(), 1).cast::<Holder>() }.take());
+        Ok(0)
+    }
+}

@@ -1,0 +1,246 @@
+//! The only floor that calls Lua's C API or knows which Lua it is.
+//!
+//! Three rules make it safe to write ordinary Rust, destructors and all, on the floors above:
+//!
+//! 1. **Nothing here raises.** A C call that can raise runs under [`Stack::protect`] and comes back
+//!    as a `Result`. The one `lua_error` is the trampoline's, after every Rust value has dropped.
+//! 2. **No panic crosses C.** The trampoline catches them all.
+//! 3. **Code pops only what it pushed**, and does not use a [`Value`] or [`Table`] once its slot is
+//!    popped. The floors above keep this rule; users get no way to break it.
+//!
+//! Reads and writes of stack slots go through `prim`, which is either the C API or direct slots.
+
+mod allocator;
+mod api;
+mod bridge;
+mod function;
+mod libraries;
+mod pinned;
+mod probe;
+mod protect;
+mod state;
+mod table;
+mod thread;
+mod trampoline;
+mod userdata;
+mod value;
+
+#[cfg(all(feature = "lua54", feature = "vendored", not(feature = "c-api")))]
+#[path = "slots54.rs"]
+mod prim;
+#[cfg(not(all(feature = "lua54", feature = "vendored", not(feature = "c-api"))))]
+use api as prim;
+
+use std::ffi::{CStr, c_int, c_void};
+
+use mlua::ffi;
+
+pub(crate) use libraries::{open, restrict};
+pub(crate) use pinned::{Pinned, Ref};
+pub(crate) use state::{Shared, Version};
+pub(crate) use table::Table;
+pub(crate) use thread::{Resumed, Thread};
+pub use trampoline::Entry;
+pub(crate) use trampoline::{Native, Router};
+pub(crate) use userdata::USERDATA_ALIGN;
+pub(crate) use value::Kind;
+pub use value::Value;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// The stack of the running Lua thread, seen from the current frame.
+#[derive(Clone, Copy)]
+pub struct Stack<'a> {
+    shared: &'a Shared,
+}
+
+/// Pops everything that was pushed since it was made.
+pub(crate) struct Scope<'a> {
+    stack: Stack<'a>,
+    top: c_int,
+}
+
+impl Drop for Scope<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.stack.truncate(self.top);
+    }
+}
+
+impl<'a> Stack<'a> {
+    /// The running thread. It is valid for as long as a `Stack` exists.
+    #[inline(always)]
+    fn state(self) -> *mut ffi::lua_State {
+        self.shared.current.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn shared(self) -> &'a Shared {
+        self.shared
+    }
+
+    /// The number of values in the frame.
+    #[inline(always)]
+    pub(crate) fn top(self) -> c_int {
+        // SAFETY: the state is valid.
+        unsafe { prim::top(self.state()) }
+    }
+
+    /// The value at `index`, counted from 1. Past the top it is [`Kind::None`].
+    #[inline(always)]
+    pub(crate) fn at(self, index: c_int) -> Value<'a> {
+        debug_assert!(index > 0);
+        Value { stack: self, index }
+    }
+
+    /// The value on top.
+    #[inline(always)]
+    pub(crate) fn last(self) -> Value<'a> {
+        self.at(self.top())
+    }
+
+    /// Pops all but the first `len` values.
+    #[inline(always)]
+    pub(crate) fn truncate(self, len: c_int) {
+        debug_assert!((0..=self.top()).contains(&len));
+        // SAFETY: by rule 3, `len` is a former top of this frame.
+        unsafe { prim::truncate(self.state(), len) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pop(self, count: c_int) {
+        self.truncate(self.top() - count);
+    }
+
+    #[inline(always)]
+    pub(crate) fn scope(self) -> Scope<'a> {
+        Scope { stack: self, top: self.top() }
+    }
+
+    /// Moves the top value to `index` and pops everything above it.
+    #[inline]
+    pub(crate) fn collapse_to(self, index: c_int) -> Value<'a> {
+        self.at(index).assign(self.last());
+        self.truncate(index);
+        self.at(index)
+    }
+
+    /// Rotates the values from `index` up by `steps` towards the top.
+    pub(crate) fn rotate(self, index: c_int, steps: c_int) {
+        assert!(index > 0 && steps.abs() <= self.top() - index + 1 && index <= self.top());
+        // SAFETY: the segment is in the frame, as just checked. Rotating cannot raise.
+        unsafe { ffi::lua_rotate(self.state(), index, steps) }
+    }
+
+    /// Makes room for `count` more values.
+    #[inline(always)]
+    pub(crate) fn reserve(self, count: c_int) -> Result<()> {
+        // SAFETY: the state is valid.
+        if unsafe { prim::has_room(self.state(), count) } { Ok(()) } else { self.grow(count) }
+    }
+
+    #[cold]
+    fn grow(self, count: c_int) -> Result<()> {
+        // SAFETY: the state is valid, and `lua_checkstack` reports failure without raising.
+        match unsafe { ffi::lua_checkstack(self.state(), count) } {
+            0 => Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)")),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_nil(self) -> Result<()> {
+        self.reserve(1)?;
+        // SAFETY: there is room.
+        unsafe { prim::push_nil(self.state()) };
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_bool(self, value: bool) -> Result<()> {
+        self.reserve(1)?;
+        // SAFETY: there is room.
+        unsafe { prim::push_bool(self.state(), value) };
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_integer(self, value: i64) -> Result<()> {
+        self.reserve(1)?;
+        // SAFETY: there is room.
+        unsafe { prim::push_integer(self.state(), value) };
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_float(self, value: f64) -> Result<()> {
+        self.reserve(1)?;
+        // SAFETY: there is room.
+        unsafe { prim::push_float(self.state(), value) };
+        Ok(())
+    }
+
+    /// Pushes an address, as a light userdata. Scripts cannot make these.
+    #[inline]
+    pub(crate) fn push_address<T>(self, address: *const T) -> Result<()> {
+        self.reserve(1)?;
+        // SAFETY: there is room, and Lua never follows the pointer.
+        unsafe { ffi::lua_pushlightuserdata(self.state(), address as *mut c_void) };
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn push_bytes(self, bytes: &[u8]) -> Result<()> {
+        self.reserve(1)?;
+        // SAFETY: there is room, and Lua copies the bytes.
+        unsafe {
+            self.allocate(0, 1, |state| {
+                ffi::lua_pushlstring(state, bytes.as_ptr().cast(), bytes.len());
+            })
+        }
+    }
+
+    #[inline]
+    pub(crate) fn push_str(self, text: &str) -> Result<Value<'a>> {
+        self.push_bytes(text.as_bytes())?;
+        Ok(self.last())
+    }
+
+    /// Pushes a constant string. Lua caches these by address, which saves hashing them.
+    #[inline]
+    pub(crate) fn push_literal(self, text: &'static CStr) -> Result<Value<'a>> {
+        self.reserve(1)?;
+        // SAFETY: there is room, and the text ends in a NUL.
+        unsafe {
+            self.allocate(0, 1, |state| {
+                ffi::lua_pushstring(state, text.as_ptr());
+            })?;
+        }
+        Ok(self.last())
+    }
+
+    /// Runs `body` one level deeper inside a nested value. The bound stops cycles, and keeps a
+    /// deep value from overflowing the host's stack.
+    #[inline]
+    pub(crate) fn nested<R>(self, body: impl FnOnce() -> Result<R>) -> Result<R> {
+        struct Level<'a>(&'a Shared);
+        impl Drop for Level<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.nesting.set(self.0.nesting.get() - 1);
+            }
+        }
+        if self.shared.nesting.get() >= MAX_NESTING {
+            return Err(Error::of(
+                ErrorKind::Limit,
+                format_args!("nested more than {MAX_NESTING} levels deep; does it contain itself?"),
+            ));
+        }
+        self.shared.nesting.set(self.shared.nesting.get() + 1);
+        let _level = Level(self.shared);
+        body()
+    }
+}
+
+/// How many tables deep a value may be, in either direction.
+pub(crate) const MAX_NESTING: u8 = 128;

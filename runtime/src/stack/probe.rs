@@ -1,0 +1,118 @@
+//! Checks, once in a process, that direct slots agree with the C API.
+
+use std::ffi::c_int;
+use std::sync::OnceLock;
+
+use mlua::ffi::{self, lua_State};
+
+use super::{api, prim};
+use crate::error::{Error, Result};
+
+/// One value of each shape that the primitives tell apart.
+const SAMPLES: &str = r#"
+    local check, userdata = ...
+    local shrunk = {1, 2, 3, 4, 5, 6, 7, 8}
+    shrunk[8], shrunk[7] = nil, nil
+    local _ = #shrunk
+    shrunk[8] = 8
+    local object = setmetatable({}, {__index = check})
+    return check(nil, true, false, -7, 2.5, "key", ("long"):rep(20), check, userdata,
+        {1, 2.5, "key", nil, 5, key = 1, other = 2}, shrunk, setmetatable({}, {userdata}))
+        and object.field == true and not pcall(function() object:method() end)
+"#;
+
+pub(super) fn check() -> Result<()> {
+    static AGREES: OnceLock<bool> = OnceLock::new();
+    if !prim::DIRECT || *AGREES.get_or_init(|| run().unwrap_or(false)) {
+        return Ok(());
+    }
+    Err(Error::new(
+        "this build of Lua is not laid out as halua's direct slots expect; \
+         turn on halua's `c-api` feature",
+    ))
+}
+
+fn run() -> mlua::Result<bool> {
+    let lua = mlua::Lua::new();
+    // SAFETY: the closure holds nothing to drop, and leaves a closure and a marked userdata.
+    let (check, userdata): (mlua::Function, mlua::Value) = unsafe {
+        lua.exec_raw((), |state| {
+            ffi::lua_pushlightuserdata(state, state.cast());
+            ffi::lua_pushcclosure(state, compare, 1);
+            ffi::lua_newuserdatauv(state, 8, 2);
+            ffi::lua_createtable(state, 1, 0);
+            ffi::lua_pushlightuserdata(state, (&raw const api::MARK).cast_mut().cast());
+            ffi::lua_rawseti(state, -2, 1);
+            ffi::lua_setmetatable(state, -2);
+        })?
+    };
+    lua.load(SAMPLES).call((check, userdata))
+}
+
+/// Returns whether both paths see the same in every argument. As an `__index`, it answers a field
+/// access with whether it was seen as one, and a method call with something callable if it was not.
+unsafe extern "C-unwind" fn compare(state: *mut lua_State) -> c_int {
+    // SAFETY: Lua calls this with a valid state, and room for `LUA_MINSTACK` values.
+    unsafe {
+        let top = api::top(state);
+        if top == 2 {
+            match prim::indexing_for_call(state) {
+                Some(true) => api::push_nil(state),
+                _ if api::bytes(state, 2) == Some(b"field") => api::push_bool(state, true),
+                _ => ffi::lua_pushcfunction(state, nothing),
+            }
+            return 1;
+        }
+        let agrees = prim::top(state) == top
+            && prim::has_room(state, ffi::LUA_MINSTACK)
+            && !prim::has_room(state, ffi::LUA_MINSTACK + 1)
+            && prim::upvalue(state, 1) == api::upvalue(state, 1)
+            && prim::allocator(state) == api::allocator(state)
+            && (1..=top + 1).all(|index| same_value(state, index))
+            && (1..=top).all(|index| same_table(state, index, top));
+        api::push_bool(state, agrees);
+    }
+    1
+}
+
+extern "C-unwind" fn nothing(_: *mut lua_State) -> c_int {
+    0
+}
+
+unsafe fn same_value(state: *mut lua_State, index: c_int) -> bool {
+    // SAFETY: the state is valid, and each primitive accepts any value.
+    unsafe {
+        prim::type_of(state, index) == api::type_of(state, index)
+            && prim::integer(state, index) == api::integer(state, index)
+            && prim::number(state, index) == api::number(state, index)
+            && prim::boolean(state, index) == api::boolean(state, index)
+            && prim::bytes(state, index) == api::bytes(state, index)
+            && prim::marked(state, index) == api::marked(state, index)
+            && prim::marked_in_metatable(state, index) == api::marked_in_metatable(state, index)
+    }
+}
+
+/// Walks the value at `index`, if it is a table, and looks each entry up both ways.
+unsafe fn same_table(state: *mut lua_State, index: c_int, top: c_int) -> bool {
+    // SAFETY: the slot holds a table, and at most four values are pushed.
+    unsafe {
+        if api::type_of(state, index) != ffi::LUA_TTABLE {
+            return true;
+        }
+        let count = api::count(state, index);
+        let mut same = prim::count(state, index) == count
+            && prim::has_metatable(state, index) == api::has_metatable(state, index);
+        let (mut cursor, mut seen) = (0, 0);
+        prim::push_nil(state);
+        prim::push_nil(state);
+        while prim::next(state, index, &mut cursor) == Some(true) {
+            prim::push_entry(state, index, top + 1);
+            api::push_entry(state, index, top + 1);
+            same &= ffi::lua_rawequal(state, -1, -2) != 0 && ffi::lua_rawequal(state, -1, -3) != 0;
+            prim::truncate(state, top + 2);
+            seen += 1;
+        }
+        api::truncate(state, top);
+        same && seen == count
+    }
+}

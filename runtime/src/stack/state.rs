@@ -1,0 +1,238 @@
+//! What halua keeps for each Lua state, and the way in from the host.
+//!
+//! All sharing between halua's handles goes through the `Rc<Shared>` here.
+
+use std::any::{Any, TypeId};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::marker::PhantomData;
+use std::rc::{Rc, Weak};
+
+use mlua::{Lua, WeakLua, ffi};
+use rustc_hash::FxHashMap;
+
+use super::pinned::References;
+use super::{Pinned, Stack, allocator, probe};
+use crate::error::{Error, ErrorKind, Result};
+
+/// halua's part of one Lua state. It lives in mlua's app data, which outlasts `lua_close`, so every
+/// C function can carry a plain pointer to it.
+pub(crate) struct Shared {
+    /// The thread of the innermost running binding, or else the main thread.
+    pub(super) current: Cell<*mut ffi::lua_State>,
+    /// How many tables deep the running conversions are.
+    pub(super) nesting: Cell<u8>,
+    pub(super) trusted_allocator: usize,
+    /// The last error raised into Lua, which sees only its message.
+    pub(super) raised: Cell<Option<Error>>,
+    /// The traceback that the message handler took last.
+    pub(super) traceback: Cell<Option<String>>,
+    pub(super) message_handler: OnceCell<Pinned>,
+    pub(super) references: RefCell<References>,
+    /// The version of the script whose top level is running.
+    pub(crate) loading: RefCell<Option<Version>>,
+    /// The last stretch of the host's stack, where no further re-entry may start.
+    reserve: std::ops::Range<usize>,
+    /// Weak, because values inside Lua hold handles, and must not keep their own state open.
+    lua: WeakLua,
+    this: Weak<Shared>,
+    store: RefCell<FxHashMap<(TypeId, usize), Rc<dyn Any>>>,
+}
+
+/// One run of a script's top level. It is retired when a reload replaces it, or when it fails.
+#[derive(Clone, Default)]
+pub(crate) struct Version(Rc<Cell<bool>>);
+
+impl Version {
+    pub(crate) fn retire(&self) {
+        self.0.set(true);
+    }
+
+    #[inline]
+    pub(crate) fn is_retired(&self) -> bool {
+        self.0.get()
+    }
+}
+
+/// Empties the store once Lua has closed. What is stored may hold handles, and so the store itself.
+struct Owner(Rc<Shared>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        drop(self.0.raised.take());
+        drop(self.0.store.take());
+    }
+}
+
+impl Shared {
+    /// halua's part of `lua`, made on first use.
+    pub(crate) fn of(lua: &Lua) -> Result<Rc<Self>> {
+        if let Ok(Some(owner)) = lua.try_app_data_ref::<Owner>() {
+            return Ok(Rc::clone(&owner.0));
+        }
+        probe::check()?;
+        let main = main_thread(lua)?;
+        let shared = Rc::new_cyclic(|this| Self {
+            current: Cell::new(main),
+            nesting: Cell::new(0),
+            trusted_allocator: allocator::trusted(),
+            raised: Cell::new(None),
+            traceback: Cell::new(None),
+            message_handler: OnceCell::new(),
+            references: RefCell::default(),
+            loading: RefCell::new(None),
+            reserve: stack_reserve(),
+            lua: lua.weak(),
+            this: this.clone(),
+            store: RefCell::default(),
+        });
+        match lua.try_set_app_data(Owner(Rc::clone(&shared))) {
+            Ok(_) => Ok(shared),
+            Err(_) => Err(Error::access("cannot set up halua while mlua's app data is borrowed")),
+        }
+    }
+
+    pub(crate) fn handle(&self) -> Rc<Self> {
+        self.this.upgrade().expect("a borrowed `Shared` is alive")
+    }
+
+    /// The state, unless it is closing or closed.
+    #[inline]
+    pub(crate) fn lua(&self) -> Result<Lua> {
+        self.lua.try_upgrade().ok_or_else(|| Error::access("the Lua runtime has been dropped"))
+    }
+
+    /// Runs `body` on the current thread's stack, and pops whatever it leaves.
+    #[inline]
+    pub(crate) fn enter<R>(&self, body: impl FnOnce(Stack<'_>) -> Result<R>) -> Result<R> {
+        let _open = self.lua()?;
+        self.check_depth()?;
+        let stack = Stack { shared: self };
+        let _scope = stack.scope();
+        body(stack)
+    }
+
+    /// Refuses to go deeper near the end of the host's stack. Lua counts nested C calls for each
+    /// thread alone, so recursion that hops between coroutines would escape its count.
+    #[inline]
+    pub(super) fn check_depth(&self) -> Result<()> {
+        if self.reserve.contains(&stack_address()) {
+            return Err(Error::of(ErrorKind::Limit, "stack overflow (Lua and Rust nest too deep)"));
+        }
+        Ok(())
+    }
+
+    /// The state's one `T`, for as long as `open`, which is this state, is borrowed.
+    pub(crate) fn singleton<'a, T: Default + 'static>(&'a self, open: &'a Lua) -> &'a T {
+        assert!(self.lua == open.weak());
+        Stack { shared: self }.singleton().expect("making a default cannot fail")
+    }
+
+    /// Runs `body` as part of `version`, or of none.
+    pub(crate) fn as_part_of<R>(&self, version: Option<Version>, body: impl FnOnce() -> R) -> R {
+        struct Restore<'a>(&'a Shared, Option<Version>);
+        impl Drop for Restore<'_> {
+            fn drop(&mut self) {
+                self.0.loading.replace(self.1.take());
+            }
+        }
+        let _restore = Restore(self, self.loading.replace(version));
+        body()
+    }
+
+    /// Whether a handle made in `other` belongs here.
+    #[inline]
+    pub(crate) fn check_same(&self, other: &Self, what: &str) -> Result<()> {
+        if std::ptr::eq(self, other) {
+            return Ok(());
+        }
+        Err(Error::conversion(format_args!("the {what} belongs to another runtime")))
+    }
+}
+
+impl<'a> Stack<'a> {
+    /// The `T` stored under `key`, if there is one.
+    #[inline]
+    pub(crate) fn find<T: 'static>(self, key: usize) -> Option<&'a T> {
+        let store = self.shared.store.borrow();
+        let found = Rc::as_ptr(store.get(&(TypeId::of::<T>(), key))?);
+        // SAFETY: the key names the entry's type. Entries stay until Lua has closed, and a `Stack`
+        // exists only while it is open.
+        Some(unsafe { &*found.cast::<T>() })
+    }
+
+    /// The `T` stored under `key`, which `make` supplies on first use. It stays as long as the state.
+    #[inline]
+    pub(crate) fn stored<T: 'static>(
+        self,
+        key: usize,
+        make: impl FnOnce() -> Result<Rc<T>>,
+    ) -> Result<&'a T> {
+        match self.find(key) {
+            Some(found) => Ok(found),
+            None => self.store(key, make),
+        }
+    }
+
+    #[cold]
+    fn store<T: 'static>(self, key: usize, make: impl FnOnce() -> Result<Rc<T>>) -> Result<&'a T> {
+        let scope = self.scope();
+        let made = make()?;
+        drop(scope);
+        // `make` may have run a finalizer that got here first. Its entry is in use, and wins.
+        if self.find::<T>(key).is_none() {
+            self.shared.store.borrow_mut().insert((TypeId::of::<T>(), key), made);
+        }
+        Ok(self.find(key).expect("it was just stored"))
+    }
+
+    /// The state's one `T`.
+    #[inline]
+    pub(crate) fn singleton<T: Default + 'static>(self) -> Result<&'a T> {
+        self.stored(0, || Ok(Rc::default()))
+    }
+}
+
+fn main_thread(lua: &Lua) -> Result<*mut ffi::lua_State> {
+    let mut main = std::ptr::null_mut();
+    // SAFETY: the closure holds nothing to drop, and has room for the one value that it pushes.
+    unsafe {
+        lua.exec_raw::<()>((), |state| {
+            ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, ffi::LUA_RIDX_MAINTHREAD);
+            main = ffi::lua_tothread(state, -1);
+        })?;
+    }
+    Ok(main)
+}
+
+#[inline(always)]
+fn stack_address() -> usize {
+    let local = std::mem::MaybeUninit::<u8>::uninit();
+    local.as_ptr() as usize
+}
+
+/// A state never leaves its thread, so the end of the stack is found once. The reserve holds the
+/// 200 nested C calls that Lua allows between two of halua's checks.
+fn stack_reserve() -> std::ops::Range<usize> {
+    const RESERVE: usize = 1 << 20;
+    let remaining = stacker::remaining_stack().unwrap_or(2 * RESERVE);
+    let end = stack_address().saturating_sub(remaining);
+    end..end + RESERVE.min(remaining / 2)
+}
+
+/// With mlua's `send`, a Lua handle could carry halua's `Rc`s to another thread.
+const _: () = {
+    struct Probe<T>(PhantomData<T>);
+    #[allow(dead_code, reason = "chosen only with mlua's `send`")]
+    trait Threaded {
+        const SINGLE_THREADED: bool = false;
+    }
+    impl<T> Threaded for Probe<T> {}
+    impl<T: mlua::MaybeSend> Probe<T> {
+        const SINGLE_THREADED: bool = true;
+    }
+    assert!(
+        Probe::<Rc<()>>::SINGLE_THREADED,
+        "halua does not work with mlua's `send` feature; `cargo tree -e features -i mlua` shows \
+         which crate turns it on"
+    );
+};

@@ -1,0 +1,287 @@
+//! Tables on the stack. Access here ignores metamethods.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::rc::Rc;
+
+use mlua::ffi;
+
+use super::api::HIDDEN_KEY;
+use super::{Pinned, Stack, Value, prim};
+use crate::error::{Error, Result};
+
+/// The most entries that a new table may have. Lua raises past its own bound whatever the memory.
+const MAX_ENTRIES: usize = 1 << 30;
+
+/// A value that is known to be a table.
+#[derive(Clone, Copy)]
+pub(crate) struct Table<'a>(pub(super) Value<'a>);
+
+impl<'a> Stack<'a> {
+    /// Pushes a table with room for so many elements and other entries.
+    #[inline]
+    pub(crate) fn push_table(self, elements: usize, entries: usize) -> Result<Table<'a>> {
+        if elements.max(entries) >= MAX_ENTRIES {
+            return Err(Error::conversion("too many elements for a Lua table"));
+        }
+        self.reserve(1)?;
+        // SAFETY: there is room, and the sizes fit.
+        unsafe {
+            self.allocate(0, 1, |state| {
+                ffi::lua_createtable(state, elements as c_int, entries as c_int);
+            })?;
+        }
+        Ok(Table(self.last()))
+    }
+
+    /// Pushes an empty table that does not keep its values alive.
+    pub(crate) fn push_weak_table(self) -> Result<Table<'a>> {
+        struct Weak(Pinned);
+        let Weak(metatable) = self.stored(0, || {
+            let metatable = self.push_table(0, 1)?;
+            self.push_literal(c"v")?;
+            metatable.pop_field(c"__mode")?;
+            Ok(Rc::new(Weak(Pinned::new(metatable.0)?)))
+        })?;
+        let table = self.push_table(0, 1)?;
+        table.0.adopt(metatable)?;
+        Ok(table)
+    }
+
+    #[inline]
+    pub(crate) fn push_globals(self) -> Result<Table<'a>> {
+        self.reserve(1)?;
+        // SAFETY: there is room, and reading the registry allocates nothing.
+        unsafe { ffi::lua_pushglobaltable(self.state()) };
+        self.last().table().ok_or_else(|| Error::script("the globals are not a table"))
+    }
+
+    /// Pushes the table behind `package.preload`.
+    pub(crate) fn push_preloads(self) -> Result<Table<'a>> {
+        self.push_from_registry(ffi::LUA_PRELOAD_TABLE)
+    }
+
+    /// Pushes the table behind `package.loaded`.
+    pub(crate) fn push_loaded(self) -> Result<Table<'a>> {
+        self.push_from_registry(ffi::LUA_LOADED_TABLE)
+    }
+
+    fn push_from_registry(self, name: *const std::ffi::c_char) -> Result<Table<'a>> {
+        // SAFETY: the name is one of Lua's constants, and the body leaves one table.
+        unsafe {
+            self.protect(0, 1, |state| {
+                _ = ffi::luaL_getsubtable(state, ffi::LUA_REGISTRYINDEX, name)
+            })?;
+        }
+        Ok(Table(self.last()))
+    }
+}
+
+impl<'a> Table<'a> {
+    #[inline(always)]
+    pub(crate) fn value(self) -> Value<'a> {
+        self.0
+    }
+
+    #[inline(always)]
+    fn state(self) -> *mut ffi::lua_State {
+        self.0.stack.state()
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_metatable(self) -> Result<bool> {
+        self.0.stack.reserve(1)?;
+        // SAFETY: the slot holds a table, and there is room.
+        Ok(unsafe { prim::has_metatable(self.state(), self.0.index) })
+    }
+
+    /// The number of entries, of any key.
+    #[inline]
+    pub(crate) fn count(self) -> Result<usize> {
+        self.0.stack.reserve(2)?;
+        // SAFETY: the slot holds a table, and there is room.
+        Ok(unsafe { prim::count(self.state(), self.0.index) })
+    }
+
+    /// What `#` gives.
+    pub(crate) fn border(self) -> usize {
+        // SAFETY: the slot holds a table.
+        unsafe { ffi::lua_rawlen(self.state(), self.0.index) }
+    }
+
+    /// Pushes `self[key]`.
+    #[inline(always)]
+    pub(crate) fn get(self, key: Value<'a>) -> Result<Value<'a>> {
+        self.0.stack.reserve(1)?;
+        // SAFETY: the slot holds a table, and there is room.
+        unsafe { prim::push_entry(self.state(), self.0.index, key.index) };
+        Ok(self.0.stack.last())
+    }
+
+    /// Pushes `self[n]`.
+    #[inline(always)]
+    pub(crate) fn element(self, n: usize) -> Result<Value<'a>> {
+        self.0.stack.reserve(1)?;
+        // SAFETY: the slot holds a table, and there is room.
+        unsafe { prim::push_element(self.state(), self.0.index, n as i64) };
+        Ok(self.0.stack.last())
+    }
+
+    /// Pushes `self[name]`.
+    pub(crate) fn field(self, name: &str) -> Result<Value<'a>> {
+        let key = self.0.stack.push_str(name)?;
+        self.get(key)?;
+        Ok(self.0.stack.collapse_to(key.index))
+    }
+
+    /// Pushes the entry under the key that no script can name.
+    #[inline(always)]
+    pub(crate) fn hidden(self) -> Result<Value<'a>> {
+        self.0.stack.reserve(1)?;
+        // SAFETY: the slot holds a table, and there is room.
+        unsafe { prim::push_hidden(self.state(), self.0.index) };
+        Ok(self.0.stack.last())
+    }
+
+    pub(crate) fn set_hidden(self, value: Value<'a>) -> Result<()> {
+        self.0.stack.push_address(HIDDEN_KEY as *const c_void)?;
+        value.push()?;
+        self.pop_entry()
+    }
+
+    /// Calls `visit` with each key and value. What it pushes, it pops.
+    #[inline]
+    pub(crate) fn for_each(
+        self,
+        mut visit: impl FnMut(Value<'a>, Value<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let stack = self.0.stack;
+        let scope = stack.scope();
+        stack.reserve(3)?;
+        stack.push_nil()?;
+        stack.push_nil()?;
+        let mut cursor = 0;
+        loop {
+            // SAFETY: the slot holds a table, the last key and value are on top, and there is room.
+            match unsafe { prim::next(self.state(), self.0.index, &mut cursor) } {
+                Some(true) => visit(stack.at(scope.top + 1), stack.at(scope.top + 2))?,
+                Some(false) => return Ok(()),
+                None => return Err(Error::conversion("the table changed while it was being read")),
+            }
+            stack.truncate(scope.top + 2);
+        }
+    }
+
+    /// Pops the top value into `self[n]`.
+    #[inline(always)]
+    pub(crate) fn pop_element(self, n: usize) -> Result<()> {
+        // SAFETY: the slot holds a table, with a value above it.
+        unsafe {
+            if prim::try_pop_into_element(self.state(), self.0.index, n as i64) {
+                return Ok(());
+            }
+            self.write(1, |state, table| ffi::lua_rawseti(state, table, n as i64))
+        }
+    }
+
+    /// Pops the top value into `self[name]`. The table must have no metatable yet.
+    #[inline]
+    pub(crate) fn pop_field(self, name: &'static CStr) -> Result<()> {
+        debug_assert!(!self.has_metatable()?);
+        // SAFETY: the slot holds a table, with a value above it, and no metamethod can run.
+        unsafe { self.write(1, |state, table| ffi::lua_setfield(state, table, name.as_ptr())) }
+    }
+
+    /// Pops a key and, above it, a value into the table.
+    #[inline]
+    pub(crate) fn pop_entry(self) -> Result<()> {
+        let key = self.0.stack.at(self.0.stack.top() - 1);
+        if key.is_nil() || key.number().is_some_and(f64::is_nan) {
+            return Err(Error::script(format_args!("table index is {}", key.shown())));
+        }
+        // SAFETY: the slot holds a table, and the key is valid.
+        unsafe { self.write(2, |state, table| ffi::lua_rawset(state, table)) }
+    }
+
+    /// Does `self[key] = value`.
+    #[inline]
+    pub(crate) fn set(self, key: Value<'a>, value: Value<'a>) -> Result<()> {
+        key.push()?;
+        value.push()?;
+        self.pop_entry()
+    }
+
+    /// Pops the top value into `self[name]`.
+    pub(crate) fn pop_named(self, name: &str) -> Result<()> {
+        let value = self.0.stack.last();
+        self.set(self.0.stack.push_str(name)?, value)?;
+        self.0.stack.pop(2);
+        Ok(())
+    }
+
+    /// Sets `self[n]` to `false` if it is nil, so that it can be replaced later.
+    pub(crate) fn make_element(self, n: usize) -> Result<()> {
+        self.0.stack.reserve(2)?;
+        // SAFETY: the slot holds a table, and there is room.
+        unsafe {
+            self.write(0, |state, table| {
+                if ffi::lua_rawgeti(state, table, n as i64) == ffi::LUA_TNIL {
+                    ffi::lua_pushboolean(state, 0);
+                    ffi::lua_rawseti(state, table, n as i64);
+                }
+                ffi::lua_pop(state, 1);
+            })
+        }
+    }
+
+    /// Overwrites `self[key]` if it is not nil. That allocates nothing and runs no code, so it cannot
+    /// fail once the stack has room for two values.
+    #[inline]
+    pub(crate) fn replace(self, key: Value<'a>, value: Value<'a>) {
+        let _scope = self.0.stack.scope();
+        let exists = !self.get(key).expect("there is room").is_nil();
+        self.0.stack.pop(1);
+        if exists && key.push().and(value.push()).is_ok() {
+            // SAFETY: the slot holds a table that has the key.
+            unsafe { ffi::lua_rawset(self.state(), self.0.index) }
+        }
+    }
+
+    /// Like [`replace`](Self::replace), for `self[n]`.
+    #[inline]
+    pub(crate) fn replace_element(self, n: usize, value: Value<'a>) {
+        let old = self.element(n).expect("there is room");
+        if old.is_nil() {
+            return self.0.stack.pop(1);
+        }
+        old.assign(value);
+        // SAFETY: the slot holds a table that has the key, and the value is on top.
+        unsafe { ffi::lua_rawseti(self.state(), self.0.index, n as i64) }
+    }
+
+    /// Does `self[key] = nil`.
+    pub(crate) fn remove(self, key: Value<'a>) -> Result<()> {
+        key.push()?;
+        self.0.stack.push_nil()?;
+        self.pop_entry()
+    }
+
+    /// Runs `write` on the table's index. It must pop `operands` values, and raise only for memory.
+    #[inline(always)]
+    unsafe fn write(
+        self,
+        operands: c_int,
+        write: impl FnOnce(*mut ffi::lua_State, c_int) + Copy,
+    ) -> Result<()> {
+        let stack = self.0.stack;
+        // SAFETY: by the caller's promise. Under protection, a copy of the table goes below the
+        // operands, and so has index 1 in the new frame.
+        unsafe {
+            if stack.allocation_is_safe() {
+                write(self.state(), self.0.index);
+                return Ok(());
+            }
+            stack.rotate(self.0.push()?.index - operands, 1);
+            stack.protect(operands + 1, 0, move |state| write(state, 1))
+        }
+    }
+}

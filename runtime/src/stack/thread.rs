@@ -1,0 +1,107 @@
+//! Coroutines that the host resumes.
+
+use std::ffi::c_int;
+
+use mlua::ffi::{self, lua_State};
+
+use super::{Ref, Stack};
+use crate::error::{Error, ErrorKind, Result};
+
+/// A coroutine, kept alive by this handle.
+pub(crate) struct Thread {
+    anchor: Ref,
+    state: *mut lua_State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Resumed {
+    Yielded,
+    Finished,
+}
+
+impl Stack<'_> {
+    /// Pops a function and its `args` arguments, and runs it in a new coroutine until it first
+    /// yields. `before` learns the coroutine's address first.
+    pub(crate) fn start(
+        self,
+        args: c_int,
+        before: impl FnOnce(usize),
+    ) -> Result<(Thread, Resumed)> {
+        self.reserve(1)?;
+        // SAFETY: there is room for the thread.
+        let state = unsafe { self.allocate(0, 1, |state| ffi::lua_newthread(state))? };
+        let thread = Thread { anchor: Ref::new(self.last())?, state };
+        self.pop(1);
+        // SAFETY: the new thread is alive, and gets room before the values move to it.
+        unsafe {
+            if ffi::lua_checkstack(state, args + 1) == 0 {
+                return Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)"));
+            }
+            ffi::lua_xmove(self.state(), state, args + 1);
+        }
+        before(thread.address());
+        thread.run(self, args).map(|resumed| (thread, resumed))
+    }
+
+    /// The address of the running thread, to compare with [`Thread::address`].
+    pub(crate) fn thread_address(self) -> usize {
+        self.state().addr()
+    }
+
+    /// Whether the running function may yield: it is in a coroutine, with no C call in between.
+    pub(crate) fn can_yield(self) -> bool {
+        // SAFETY: the state is valid.
+        unsafe { ffi::lua_isyieldable(self.state()) != 0 }
+    }
+}
+
+impl Thread {
+    pub(crate) fn address(&self) -> usize {
+        self.state.addr()
+    }
+
+    /// Runs the coroutine until it yields again. One that a script has finished or is running
+    /// itself counts as finished.
+    pub(crate) fn resume(&self, stack: Stack<'_>) -> Result<Resumed> {
+        stack.shared.check_same(self.anchor.shared(), "task")?;
+        if self.is_suspended() { self.run(stack, 0) } else { Ok(Resumed::Finished) }
+    }
+
+    /// Ends a suspended coroutine, closing its to-be-closed variables.
+    pub(crate) fn close(self, stack: Stack<'_>) {
+        if self.is_suspended() {
+            // SAFETY: the thread is suspended. Closing reports its errors without raising.
+            unsafe { ffi::lua_closethread(self.state, stack.state()) };
+        }
+    }
+
+    fn is_suspended(&self) -> bool {
+        // SAFETY: the anchor keeps the thread, and every caller has a `Stack`, so the state is open.
+        unsafe { ffi::lua_status(self.state) == ffi::LUA_YIELD }
+    }
+
+    fn run(&self, stack: Stack<'_>, args: c_int) -> Result<Resumed> {
+        stack.reserve(1)?;
+        let mut results = 0;
+        // SAFETY: the thread is new or suspended, and has its arguments. Resuming does not raise.
+        // What it leaves is popped, or moved to where there is room.
+        unsafe {
+            match ffi::lua_resume(self.state, stack.state(), args, &mut results) {
+                ffi::LUA_OK => Ok(Resumed::Finished),
+                ffi::LUA_YIELD => {
+                    ffi::lua_pop(self.state, results);
+                    Ok(Resumed::Yielded)
+                }
+                status => {
+                    let raised = stack.shared.raised.take();
+                    let traceback = stack.traceback(self.state, 0);
+                    stack.shared.raised.set(raised);
+                    ffi::lua_xmove(self.state, stack.state(), 1);
+                    let error = stack.pop_error(status).traced(traceback);
+                    ffi::lua_closethread(self.state, stack.state());
+                    Err(error)
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The one boundary that Lua calls Rust through.
+
+use std::any::Any;
+use std::ffi::{CStr, c_int};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use mlua::ffi::{self, lua_State};
+
+use super::{Shared, Stack, prim};
+use crate::error::{Error, ErrorKind, Result};
+
+/// The body of a C function. It finds its arguments on the stack, and returns how many of the
+/// values on top are its results.
+pub(crate) trait Native {
+    fn call(stack: Stack<'_>) -> Result<c_int>;
+}
+
+/// The body of a C function that picks another to take over its frame.
+pub(crate) trait Router {
+    fn route(stack: Stack<'_>) -> Result<Entry>;
+}
+
+/// A `lua_CFunction` whose first upvalue must point to the state's [`Shared`].
+#[derive(Clone, Copy)]
+pub struct Entry(pub(super) ffi::lua_CFunction);
+
+impl Entry {
+    pub(crate) const fn of<N: Native>() -> Self {
+        unsafe extern "C-unwind" fn entry<N: Native>(state: *mut lua_State) -> c_int {
+            // SAFETY: Lua runs an `Entry` only as a closure made by `push_closure`.
+            unsafe { boundary(state, N::call) }
+        }
+        Self(entry::<N>)
+    }
+
+    /// A function that yields, with no values, once `N` has succeeded. `N` must fail unless
+    /// [`Stack::can_yield`].
+    pub(crate) const fn yielding<N: Native>() -> Self {
+        unsafe extern "C-unwind" fn entry<N: Native>(state: *mut lua_State) -> c_int {
+            // SAFETY: as in `of`. Yielding jumps as raising does, and nothing is left to drop.
+            unsafe {
+                boundary(state, N::call);
+                ffi::lua_yield(state, 0)
+            }
+        }
+        Self(entry::<N>)
+    }
+
+    pub(crate) const fn routed<R: Router>() -> Self {
+        unsafe extern "C-unwind" fn entry<R: Router>(state: *mut lua_State) -> c_int {
+            // SAFETY: as in `of`. The chosen function finds the same first upvalue.
+            unsafe { boundary(state, R::route).0(state) }
+        }
+        Self(entry::<R>)
+    }
+}
+
+/// Runs `body`, and raises its error or panic once all its Rust values have dropped.
+///
+/// # Safety
+///
+/// `state` must be running an [`Entry`], and no frame between that and here may own anything.
+#[inline(always)]
+unsafe fn boundary<R: Copy>(state: *mut lua_State, body: impl FnOnce(Stack<'_>) -> Result<R>) -> R {
+    // SAFETY: the first upvalue points to the `Shared`, which outlives the state.
+    let shared = unsafe { &*prim::upvalue(state, 1).cast::<Shared>() };
+    let outer = shared.current.replace(state);
+    let outcome = catching(|| {
+        if outer != state {
+            check_depth(shared)?;
+        }
+        body(Stack { shared })
+    });
+    match outcome {
+        Ok(result) => {
+            shared.current.set(outer);
+            result
+        }
+        // SAFETY: the error is the last value that this frame owns, and it moves on.
+        Err(error) => unsafe { raise(Stack { shared }, outer, error) },
+    }
+}
+
+/// Runs `body`, and turns a panic into an error.
+#[inline(always)]
+pub(super) fn catching<R>(body: impl FnOnce() -> Result<R>) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| Err(panicked(payload)))
+}
+
+#[cold]
+fn check_depth(shared: &Shared) -> Result<()> {
+    shared.check_depth()
+}
+
+#[cold]
+fn panicked(payload: Box<dyn Any + Send>) -> Error {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let text = text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+    let error = Error::of(ErrorKind::Panic, format_args!("Rust panicked: {text}"));
+    contain(|| drop(payload));
+    error
+}
+
+/// Runs `body`, which drops values of the user's, and lets no panic out.
+fn contain(body: impl FnOnce()) {
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(body)) {
+        std::mem::forget(payload);
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn raise(stack: Stack<'_>, outer: *mut lua_State, error: Error) -> ! {
+    let state = stack.state();
+    stack.truncate(0);
+    contain(|| push_error(stack, error));
+    let pushed = stack.top() > 0;
+    stack.shared.current.set(outer);
+    // SAFETY: nothing is left to drop, so either call may jump. The emptied frame has room. Lua
+    // raises this message, which it keeps ready, as a memory error.
+    unsafe {
+        if !pushed {
+            ffi::lua_pushliteral(state, c"not enough memory");
+        }
+        ffi::lua_error(state)
+    }
+}
+
+/// Pushes what scripts see of `error`, unless memory has run out.
+fn push_error(stack: Stack<'_>, error: Error) {
+    if let (Some(thrown), Ok(lua)) = (error.thrown(), stack.shared.lua())
+        && let Ok(value) = lua.registry_value::<mlua::Value>(thrown)
+        && stack.push_mlua(&value).is_ok()
+    {
+        return;
+    }
+    let error = error.placed(|| stack.caller_place());
+    if stack.push_str(error.message()).is_ok() {
+        drop(stack.shared.raised.replace(Some(error)));
+    }
+}
+
+impl Stack<'_> {
+    /// `cube.lua:12: `, for the innermost script code that is running. It looks past C functions
+    /// such as `pcall`, and past halua's own chunks, whose names start with `[halua`.
+    pub(crate) fn caller_place(self) -> String {
+        const LEVELS: c_int = 8;
+        // SAFETY: the record is plain data, for which zero is valid. These options allocate
+        // nothing, and `short_src` ends in a NUL.
+        unsafe {
+            let mut info: ffi::lua_Debug = std::mem::zeroed();
+            for level in 1..LEVELS {
+                if ffi::lua_getstack(self.state(), level, &mut info) == 0 {
+                    break;
+                }
+                ffi::lua_getinfo(self.state(), c"Sl".as_ptr(), &mut info);
+                let source = CStr::from_ptr(info.short_src.as_ptr()).to_string_lossy();
+                if info.currentline > 0 && !source.starts_with("[halua") {
+                    return format!("{source}:{}: ", info.currentline);
+                }
+            }
+        }
+        String::new()
+    }
+
+    /// Whether the running `__index` serves a method call (`a:b()`), where this Lua can tell.
+    pub(crate) fn indexing_for_call(self) -> Option<bool> {
+        // SAFETY: the state is valid, and only a metamethod, which has a caller, asks.
+        unsafe { prim::indexing_for_call(self.state()) }
+    }
+}

@@ -1,0 +1,103 @@
+//! halua's userdata, and how they are told from everyone else's.
+
+use std::ffi::c_int;
+use std::ptr::NonNull;
+
+use mlua::ffi;
+
+use super::api::MARK;
+use super::{Kind, Pinned, Stack, Table, Value, prim};
+use crate::error::Result;
+
+/// The alignment that Lua gives a userdata's memory.
+pub(crate) const USERDATA_ALIGN: usize = align_of::<u64>();
+
+impl<'a> Stack<'a> {
+    /// Pushes a userdata with no metatable, and returns its uninitialised memory.
+    #[inline(always)]
+    pub(crate) fn push_userdata(self, size: usize, links: c_int) -> Result<NonNull<u8>> {
+        self.reserve(2)?;
+        // SAFETY: there is room. The allocation returns memory or raises.
+        unsafe {
+            self.allocate(0, 1, |state| {
+                NonNull::new_unchecked(ffi::lua_newuserdatauv(state, size, links).cast())
+            })
+        }
+    }
+
+    /// Pushes a protected metatable for userdata called `name`.
+    pub(crate) fn push_metatable(self, name: &str) -> Result<Table<'a>> {
+        let metatable = self.push_table(1, 8)?;
+        for field in [c"__name", c"__metatable"] {
+            self.push_str(name)?;
+            metatable.pop_field(field)?;
+        }
+        Ok(metatable)
+    }
+}
+
+impl Table<'_> {
+    /// Makes [`Value::marked`] recognise the userdata that have this metatable.
+    pub(crate) fn mark(self) -> Result<()> {
+        self.0.stack.push_address(&MARK)?;
+        self.pop_element(1)
+    }
+}
+
+impl<'a> Value<'a> {
+    /// The memory of a userdata with a [marked](Table::mark) metatable.
+    #[inline(always)]
+    pub(crate) fn marked(self) -> Option<NonNull<u8>> {
+        // SAFETY: the state is valid.
+        unsafe { prim::marked(self.stack.state(), self.index) }
+    }
+
+    /// For a table that stands for an object, the memory of that object's marked userdata, which is
+    /// the first element of the table's metatable.
+    #[inline(always)]
+    pub(crate) fn handle(self) -> Option<NonNull<u8>> {
+        // SAFETY: the state is valid.
+        unsafe { prim::marked_in_metatable(self.stack.state(), self.index) }
+    }
+
+    /// Pushes the userdata behind [`handle`](Self::handle), or nil.
+    pub(crate) fn push_handle(self) -> Result<Self> {
+        let Some(metatable) = self.metatable()? else {
+            self.stack.push_nil()?;
+            return Ok(self.stack.last());
+        };
+        metatable.element(1)?;
+        Ok(self.stack.collapse_to(metatable.0.index))
+    }
+
+    /// Gives the table or userdata that was just made its metatable.
+    #[inline(always)]
+    pub(crate) fn adopt(self, metatable: &Pinned) -> Result<()> {
+        metatable.push_table(self.stack)?;
+        // SAFETY: a table is on top. Setting it allocates nothing.
+        unsafe { ffi::lua_setmetatable(self.stack.state(), self.index) };
+        Ok(())
+    }
+
+    /// Pushes link number `n` of one of halua's userdata: a value that it keeps alive. A link that
+    /// is not set, or not there, is nil.
+    #[inline]
+    pub(crate) fn link(self, n: c_int) -> Result<Self> {
+        assert!(self.kind() == Kind::Userdata);
+        self.stack.reserve(1)?;
+        // SAFETY: the slot holds a full userdata, and there is room.
+        unsafe { ffi::lua_getiuservalue(self.stack.state(), self.index, n) };
+        Ok(self.stack.last())
+    }
+
+    /// Sets link number `n` of one of halua's userdata.
+    #[inline]
+    pub(crate) fn set_link(self, n: c_int, to: Self) -> Result<()> {
+        assert!(self.kind() == Kind::Userdata);
+        to.push()?;
+        // SAFETY: the slot holds a full userdata, and the value is on top. Nothing is allocated.
+        let linked = unsafe { ffi::lua_setiuservalue(self.stack.state(), self.index, n) };
+        assert!(linked != 0, "the userdata was made with too few links");
+        Ok(())
+    }
+}

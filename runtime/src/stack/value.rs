@@ -1,0 +1,266 @@
+//! One value on the stack.
+
+use std::ffi::c_int;
+
+use mlua::ffi;
+
+use super::{Stack, Table, prim};
+use crate::error::{Error, Result, words};
+
+/// A Lua value that is being converted to Rust. See [`FromLua`](crate::FromLua).
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    pub(super) stack: Stack<'a>,
+    pub(super) index: c_int,
+}
+
+/// A value's Lua type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A missing argument or result.
+    None,
+    Nil,
+    Boolean,
+    Number,
+    String,
+    Table,
+    Function,
+    Userdata,
+    Thread,
+}
+
+impl<'a> Value<'a> {
+    /// Whether the value is `nil`, or missing altogether.
+    #[inline(always)]
+    pub fn is_nil(self) -> bool {
+        matches!(self.kind(), Kind::None | Kind::Nil)
+    }
+
+    /// The bytes of a string, without a copy. Anything else is an error.
+    #[inline(always)]
+    pub fn as_bytes(self) -> Result<&'a [u8]> {
+        self.bytes().ok_or_else(|| self.mismatch("string"))
+    }
+
+    /// The text of a UTF-8 string, without a copy. Anything else is an error.
+    #[inline(always)]
+    pub fn as_str(self) -> Result<&'a str> {
+        #[inline(never)]
+        fn validate(bytes: &[u8]) -> Result<&str> {
+            std::str::from_utf8(bytes).map_err(|error| {
+                let at = error.valid_up_to() + 1;
+                Error::conversion(format_args!("string is not valid UTF-8 at byte {at}"))
+            })
+        }
+        let bytes = self.as_bytes()?;
+        if bytes.is_ascii() {
+            // SAFETY: ASCII is UTF-8.
+            return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
+        }
+        validate(bytes)
+    }
+
+    /// The type as messages name it: Lua's name (`"number"`), or an object's own (`"Vec3"`).
+    pub fn type_name(self) -> String {
+        let name = match self.kind() {
+            Kind::None => "no value",
+            Kind::Nil => "nil",
+            Kind::Boolean => "boolean",
+            Kind::Number => "number",
+            Kind::String => "string",
+            Kind::Function => "function",
+            Kind::Thread => "thread",
+            Kind::Table => "table",
+            Kind::Userdata => "userdata",
+        };
+        self.own_name().unwrap_or_else(|| name.to_owned())
+    }
+
+    fn own_name(self) -> Option<String> {
+        let _scope = self.stack.scope();
+        let named = if self.handle().is_some() { self.push_handle().ok()? } else { self };
+        let name = named.metafield(c"__name").ok()??;
+        Some(String::from_utf8_lossy(name.bytes()?).into_owned())
+    }
+
+    /// The error for a value of the wrong type: `{expected} expected, got {type}`.
+    #[cold]
+    #[inline(never)]
+    pub fn mismatch(self, expected: &str) -> Error {
+        Error::conversion(format_args!("{expected} expected, got {}", self.type_name()))
+    }
+
+    #[inline(always)]
+    pub(crate) fn stack(self) -> Stack<'a> {
+        self.stack
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> c_int {
+        self.index
+    }
+
+    #[inline(always)]
+    pub(crate) fn kind(self) -> Kind {
+        // SAFETY: the state is valid.
+        match unsafe { prim::type_of(self.stack.state(), self.index) } {
+            ffi::LUA_TNONE => Kind::None,
+            ffi::LUA_TNIL => Kind::Nil,
+            ffi::LUA_TBOOLEAN => Kind::Boolean,
+            ffi::LUA_TNUMBER => Kind::Number,
+            ffi::LUA_TSTRING => Kind::String,
+            ffi::LUA_TTABLE => Kind::Table,
+            ffi::LUA_TFUNCTION => Kind::Function,
+            ffi::LUA_TTHREAD => Kind::Thread,
+            _ => Kind::Userdata,
+        }
+    }
+
+    /// Whether the slot is past the top.
+    #[inline(always)]
+    pub(crate) fn is_missing(self) -> bool {
+        self.index > self.stack.top()
+    }
+
+    #[inline(always)]
+    pub(crate) fn boolean(self) -> Option<bool> {
+        // SAFETY: the state is valid.
+        unsafe { prim::boolean(self.stack.state(), self.index) }
+    }
+
+    /// The value, if it is a number of the integer subtype.
+    #[inline(always)]
+    pub(crate) fn integer(self) -> Option<i64> {
+        // SAFETY: the state is valid.
+        unsafe { prim::integer(self.stack.state(), self.index) }
+    }
+
+    /// The value, if it is any number.
+    #[inline(always)]
+    pub(crate) fn number(self) -> Option<f64> {
+        // SAFETY: the state is valid.
+        unsafe { prim::number(self.stack.state(), self.index) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn bytes(self) -> Option<&'a [u8]> {
+        // SAFETY: the state is valid, and the slot keeps the string alive while it is in use.
+        unsafe { prim::bytes(self.stack.state(), self.index) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn table(self) -> Option<Table<'a>> {
+        (self.kind() == Kind::Table).then_some(Table(self))
+    }
+
+    /// Pushes the value again. A missing one becomes nil.
+    #[inline(always)]
+    pub(crate) fn push(self) -> Result<Self> {
+        self.stack.reserve(1)?;
+        // SAFETY: there is room.
+        unsafe { prim::push_copy(self.stack.state(), self.index) };
+        Ok(self.stack.last())
+    }
+
+    /// Overwrites this slot with `other`.
+    #[inline(always)]
+    pub(crate) fn assign(self, other: Self) {
+        assert!(self.index.max(other.index) <= self.stack.top());
+        // SAFETY: both slots are in the frame, as just checked.
+        unsafe { prim::copy(self.stack.state(), other.index, self.index) }
+    }
+
+    /// Equality without metamethods.
+    pub(crate) fn is(self, other: Self) -> bool {
+        // SAFETY: both slots are in the frame, and the comparison runs no code.
+        self.index.max(other.index) <= self.stack.top()
+            && unsafe { ffi::lua_rawequal(self.stack.state(), self.index, other.index) != 0 }
+    }
+
+    /// Pushes the metatable, protected or not, if there is one.
+    pub(crate) fn metatable(self) -> Result<Option<Table<'a>>> {
+        self.stack.reserve(1)?;
+        // SAFETY: the slot is in the frame, and there is room.
+        let found = self.kind() != Kind::None
+            && unsafe { ffi::lua_getmetatable(self.stack.state(), self.index) != 0 };
+        Ok(found.then(|| Table(self.stack.last())))
+    }
+
+    /// Gives a table or a full userdata a metatable.
+    #[inline]
+    pub(crate) fn set_metatable(self, metatable: Table<'a>) -> Result<()> {
+        debug_assert!(matches!(self.kind(), Kind::Table | Kind::Userdata));
+        metatable.value().push()?;
+        // SAFETY: a table is on top. Setting it allocates nothing.
+        unsafe { ffi::lua_setmetatable(self.stack.state(), self.index) };
+        Ok(())
+    }
+
+    /// A field of the metatable, if it is there. The caller pops what this leaves.
+    pub(crate) fn metafield(self, name: &'static std::ffi::CStr) -> Result<Option<Self>> {
+        let Some(metatable) = self.metatable()? else { return Ok(None) };
+        let field = metatable.get(self.stack.push_literal(name)?)?;
+        Ok((!field.is_nil()).then_some(field))
+    }
+
+    /// Pushes `self[key]` as a script would read it, metamethods and all.
+    pub(crate) fn lookup(self, key: Self) -> Result<Self> {
+        if let Some(table) = self.table() {
+            let found = table.get(key)?;
+            if !found.is_nil() || !table.has_metatable()? {
+                return Ok(found);
+            }
+            self.stack.pop(1);
+        }
+        self.push()?;
+        key.push()?;
+        // SAFETY: the body gets the two values just pushed.
+        unsafe { self.stack.protect(2, 1, |state| _ = ffi::lua_gettable(state, -2))? };
+        Ok(self.stack.last())
+    }
+
+    /// Does `self[key] = value` as a script would, metamethods and all.
+    pub(crate) fn store(self, key: Self, value: Self) -> Result<()> {
+        self.push()?;
+        key.push()?;
+        value.push()?;
+        // SAFETY: the body gets the three values just pushed.
+        unsafe { self.stack.protect(3, 0, |state| ffi::lua_settable(state, -3)) }
+    }
+
+    /// The value as `tostring` writes it.
+    pub(crate) fn to_text(self) -> Result<String> {
+        let _scope = self.stack.scope();
+        self.push()?;
+        // SAFETY: the body gets the value just pushed.
+        unsafe {
+            self.stack.protect(1, 1, |state| {
+                ffi::luaL_tolstring(state, -1, std::ptr::null_mut());
+            })?;
+        }
+        Ok(String::from_utf8_lossy(self.stack.last().as_bytes()?).into_owned())
+    }
+
+    /// The value as a message shows a key: `'name'`, `3`, `true`, or its type.
+    #[cold]
+    pub(crate) fn shown(self) -> String {
+        match (self.bytes(), self.integer(), self.number(), self.boolean()) {
+            (Some(text), ..) => words::quoted(text),
+            (_, Some(integer), ..) => integer.to_string(),
+            (_, _, Some(float), _) => format!("{float:?}"),
+            (.., Some(boolean)) => boolean.to_string(),
+            _ => self.type_name(),
+        }
+    }
+
+    /// The value as a step in a path: `.name`, or `[3]`.
+    #[cold]
+    pub(crate) fn as_step(self) -> String {
+        match self.bytes() {
+            Some(name) if name.len() <= 60 && words::is_identifier(name) => {
+                format!(".{}", String::from_utf8_lossy(name))
+            }
+            _ => format!("[{}]", self.shown()),
+        }
+    }
+}
