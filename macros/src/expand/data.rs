@@ -232,16 +232,11 @@ impl Record<'_> {
         if self.transparent().is_some() {
             return writes.collect();
         }
-        let steps = (1_usize..).zip(&body.fields).zip(writes).map(|((n, field), write)| {
-            let name = c_string(&field.name);
-            match body.is_positional {
-                true => quote!(#record.element(#n, |#slot| #write)?;),
-                false => quote!(#record.field(#name, |#slot| #write)?;),
-            }
-        });
-        let tag = self.tag.map(|(key, variant)| {
-            let (key, variant) = (c_string(key), c_string(variant));
-            quote!(#record.tag(#key, #variant)?;)
+        let method = if body.is_positional { quote!(element) } else { quote!(field) };
+        let steps = writes.enumerate().map(|(n, write)| quote!(#record.#method(#n, |#slot| #write)?;));
+        let tag = self.tag.map(|(_, variant)| {
+            let (n, variant) = (if body.is_positional { 0 } else { locals.len() }, c_string(variant));
+            quote!(#record.field(#n, |#slot| #slot.put_literal(#variant))?;)
         });
         let keys = self.keys();
         quote!(#keys.write(#slot, |#record| { #tag #(#steps)* ::core::result::Result::Ok(()) }))

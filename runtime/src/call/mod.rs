@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::stack::{Stack, Value};
 
 /// Calls what `push_callee` pushes, a function and any first arguments, with `args` after those.
-/// Errors about the arguments and results call the function `name`.
+/// Errors about the arguments and results call the function `name`. The caller pops what is left.
 #[inline(always)]
 pub(crate) fn invoke<R: FromLua>(
     stack: Stack<'_>,
@@ -34,7 +34,6 @@ pub(crate) fn invoke_checked<R: FromLua>(
     check: impl FnOnce(i32) -> Result<()>,
     args: impl ToLua,
 ) -> Result<R> {
-    let _scope = stack.scope();
     let handler = stack.push_handler()?;
     let mut function = stack.at(handler.index() + 1);
     push_callee()?;

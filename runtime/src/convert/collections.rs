@@ -4,33 +4,33 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
 use super::slot::Builder;
-use super::tables::{List, read_table, wrong_length};
+use super::tables::{Each, List, each, read_table, wrong_length};
 use super::{Borrowed, Filled, Fit, FromLua, Holder, Lends, Shape, Slot, ToLua};
 use crate::error::{Error, Result};
 use crate::stack::{Table, Value};
 
-/// Reads a list, converting each element with `read`.
-#[inline]
+#[inline(always)]
 pub(crate) fn read_vec<T>(
     value: Value<'_>,
-    fills_holes: bool,
-    read: impl FnMut(Value<'_>) -> Result<T>,
+    each: Each<T, impl Fn(Value<'_>) -> Result<T>>,
 ) -> Result<Vec<T>> {
-    List::read(value, |list| list.to_vec(fills_holes, read))
+    List::read(value, #[inline(always)] |list| list.to_vec(each))
 }
 
 /// Writes a list. It keeps its length in Lua, or this fails.
 #[inline]
-pub(crate) fn write_list<'s, T>(
+pub(crate) fn write_list<'s, T: ToLua>(
     slot: Slot<'s>,
     elements: impl ExactSizeIterator<Item = T>,
     mut write: impl FnMut(T, Slot<'s>) -> Result<Filled<'s>>,
 ) -> Result<Filled<'s>> {
     let len = elements.len();
     slot.table(len, 0, |list| {
-        let mut has_holes = false;
-        for (n, element) in (1..).zip(elements) {
-            has_holes |= list.element(n, |slot| write(element, slot))?;
+        let (array, mut has_holes) = (list.table.elements(), false);
+        for (n, element) in elements.enumerate() {
+            if !element.to_scalar().is_some_and(|scalar| array.try_set(n + 1, scalar)) {
+                has_holes |= list.element(n + 1, |slot| write(element, slot))?;
+            }
         }
         if has_holes && list.table.border() != len {
             let message = format_args!("a Lua list cannot keep this nil and a length of {len}");
@@ -51,7 +51,7 @@ impl<T: FromLua> FromLua for Vec<T> {
     fn from_lua(value: Value<'_>) -> Result<Self> {
         match T::FROM_BYTES {
             Some(from_bytes) => value.as_bytes().map(from_bytes),
-            None => read_vec(value, T::FILLS_HOLES, T::from_lua),
+            None => read_vec(value, each()),
         }
     }
 
@@ -151,7 +151,7 @@ impl<T: 'static> Holder for SliceHolder<'_, T> {
 
 impl<T: FromLua> FromLua for VecDeque<T> {
     fn from_lua(value: Value<'_>) -> Result<Self> {
-        read_vec(value, T::FILLS_HOLES, T::from_lua).map(Self::from)
+        read_vec(value, each()).map(Self::from)
     }
 
     fn accepts() -> Shape {
@@ -172,22 +172,21 @@ impl<T: ToLua> ToLua for VecDeque<T> {
 /// Reads an array. Its length is known, so nils may stand anywhere if the elements take them.
 pub(crate) fn read_array<T, const N: usize>(
     value: Value<'_>,
-    fills_holes: bool,
-    mut read: impl FnMut(Value<'_>) -> Result<T>,
+    each: Each<T, impl Fn(Value<'_>) -> Result<T>>,
 ) -> Result<[T; N]> {
     let elements = List::read(value, |list| {
-        if !fills_holes {
-            return list.to_vec(false, read);
+        if !each.fills_holes {
+            return list.to_vec(each);
         }
         list.check_within(N)?;
-        (1..=N).map(|n| list.get(n, &mut read)).collect()
+        (1..=N).map(|n| list.get(n, &each.read)).collect()
     })?;
     elements.try_into().map_err(|elements: Vec<T>| wrong_length(N, elements.len()))
 }
 
 impl<T: FromLua, const N: usize> FromLua for [T; N] {
     fn from_lua(value: Value<'_>) -> Result<Self> {
-        read_array(value, T::FILLS_HOLES, T::from_lua)
+        read_array(value, each())
     }
 
     fn accepts() -> Shape {
@@ -281,7 +280,7 @@ fn read_set<K: FromLua, S: FromIterator<K>>(value: Value<'_>) -> Result<S> {
     }
     let members = read_table(value, "table", |table| {
         if !holds_only_booleans(table)? {
-            return List(table).to_vec(false, K::from_lua);
+            return List(table).to_vec(Each { fills_holes: false, ..each() });
         }
         let mut members = Vec::new();
         table.for_each(|key, value| {

@@ -1,12 +1,13 @@
 //! Structs and enums that cross as plain tables. `#[derive(LuaData)]` drives this.
 
 use std::ffi::CStr;
+use std::rc::Rc;
 
 use super::slot::Builder;
 use super::tables::{as_table, read_table};
 use super::{Filled, Fit, FromLua, Slot, ToLua};
 use crate::error::{Error, ErrorKind, Result, words};
-use crate::stack::{Table, Value};
+use crate::stack::{Pinned, Table, Value};
 
 /// A type that crosses both ways.
 #[diagnostic::on_unimplemented(
@@ -57,12 +58,12 @@ impl<T> Codec<T> {
 
 /// The `with` module behind `#[lua(sequence)]`: bytes as a list of numbers.
 pub mod as_list {
-    use crate::convert::{Filled, FromLua, Slot, ToLua, read_vec, write_list};
+    use crate::convert::{Filled, Slot, ToLua, each, read_vec, write_list};
     use crate::error::Result;
     use crate::stack::Value;
 
     pub fn from_lua(value: Value<'_>) -> Result<Vec<u8>> {
-        read_vec(value, false, u8::from_lua)
+        read_vec(value, each())
     }
 
     #[expect(clippy::ptr_arg, reason = "a `with` module takes the field's own type")]
@@ -126,12 +127,18 @@ impl Fields {
     /// Fills `slot` with a table, which `write` gives its fields.
     #[inline(always)]
     pub fn write<'s>(
-        &self,
+        &'static self,
         slot: Slot<'s>,
         write: impl FnOnce(&mut Record<'s>) -> Result<()>,
     ) -> Result<Filled<'s>> {
         let entries = self.names.len() + usize::from(self.tag.is_some());
-        slot.table(self.positions, entries, |table| write(&mut Record(table)))
+        let stack = slot.stack();
+        let Keys(keys) = stack.stored(std::ptr::from_ref(self).addr(), || {
+            let names = self.names.iter().chain(&self.tag);
+            let keys = names.map(|name| Pinned::new(stack.push(name)?));
+            keys.collect::<Result<_>>().map(Keys).map(Rc::new)
+        })?;
+        slot.table(self.positions, entries, |table| write(&mut Record { table, fields: self, keys }))
     }
 
     fn position(&self, key: Value<'_>) -> Option<usize> {
@@ -178,24 +185,30 @@ impl Fields {
     }
 }
 
-/// The table that a struct is being written to.
-pub struct Record<'s>(Builder<'s>);
+/// The names of some [`Fields`], and then their tag, as Lua strings.
+struct Keys(Vec<Pinned>);
 
-impl<'s> Record<'s> {
+/// The table that a struct is being written to.
+pub struct Record<'s> {
+    table: Builder<'s>,
+    fields: &'static Fields,
+    keys: &'s [Pinned],
+}
+
+impl Record<'_> {
+    /// Writes field `n`. The tag comes after the named fields.
     #[inline(always)]
     pub fn field(
         &mut self,
-        name: &'static CStr,
+        n: usize,
         write: impl for<'t> FnOnce(Slot<'t>) -> Result<Filled<'t>>,
     ) -> Result<()> {
-        #[cold]
-        fn blame(name: &CStr, error: Error) -> Error {
-            error.under(format_args!(".{}", name.to_string_lossy()))
-        }
-        self.attempt(|table| {
-            table.push(write).map_err(|error| blame(name, error))?;
-            table.table.pop_field(name)
-        })
+        // The table is on top again afterwards, even if the caller goes on after an error.
+        let stack = self.table.table.value().stack();
+        let _scope = stack.scope();
+        self.keys[n].push(stack)?;
+        self.table.push(write).map_err(|error| self.fields.blame(n, error))?;
+        self.table.table.pop_entry()
     }
 
     #[inline(always)]
@@ -204,20 +217,8 @@ impl<'s> Record<'s> {
         n: usize,
         write: impl for<'t> FnOnce(Slot<'t>) -> Result<Filled<'t>>,
     ) -> Result<()> {
-        self.attempt(|table| table.element(n, write).map(drop))
-    }
-
-    /// Names the variant.
-    #[inline(always)]
-    pub fn tag(&mut self, key: &'static CStr, variant: &'static CStr) -> Result<()> {
-        self.field(key, |slot| slot.put_literal(variant))
-    }
-
-    /// Keeps the table on top even if `write` fails and the caller goes on.
-    #[inline(always)]
-    fn attempt(&mut self, write: impl FnOnce(Builder<'s>) -> Result<()>) -> Result<()> {
-        let _scope = self.0.table.value().stack().scope();
-        write(self.0)
+        let _scope = self.table.table.value().stack().scope();
+        self.table.element(n + 1, write).map(drop)
     }
 }
 

@@ -125,7 +125,7 @@ impl<'f> Frame<'f> {
             self.needs_mlua = true;
             return Err(Error::script("mlua's types cannot be used in this coroutine"));
         }
-        self.hold(P::TAKES, P::hold)
+        self.hold(P::TAKES, P::hold(self.stack.at(self.next)))
     }
 
     /// Reads the next parameter through a `with` module.
@@ -134,18 +134,18 @@ impl<'f> Frame<'f> {
         &mut self,
         read: impl FnOnce(Value<'f>) -> Result<T>,
     ) -> Result<Held<'f, Owned<T>>> {
-        self.hold(Takes::One, |value| read(value).map(Owned::new))
+        self.hold(Takes::One, read(self.stack.at(self.next)).map(Owned::new))
     }
 
     #[inline(always)]
     fn hold<H>(
         &mut self,
         takes: Takes,
-        hold: impl FnOnce(Value<'f>) -> Result<H>,
+        holder: Result<H>,
     ) -> Result<Held<'f, H>> {
         let (site, n, first) = (self.site, self.read, self.next);
         let index = if takes == Takes::Nothing { 0 } else { first };
-        let holder = hold(self.stack.at(first)).map_err(|error| site.blame(n, index, error))?;
+        let holder = holder.map_err(|error| site.blame(n, index, error))?;
         self.read = n.saturating_add(1);
         self.next = match takes {
             Takes::Nothing => first,
@@ -159,19 +159,15 @@ impl<'f> Frame<'f> {
     #[inline(always)]
     pub fn end(&self) -> Result<()> {
         #[cold]
-        fn check_extra(stack: Stack<'_>, site: &Site<'_>, next: c_int) -> Result<()> {
-            let Some(last) = (next..=stack.top()).rfind(|&index| !stack.at(index).is_nil()) else {
-                return Ok(());
-            };
+        #[inline(never)]
+        fn too_many(site: &Site<'_>, next: c_int, last: c_int) -> Error {
             let (name, most, got) = (site.name, site.position(next - 1), site.position(last));
-            Err(Error::conversion(format_args!(
-                "too many arguments to '{name}' ({most} expected, got {got})"
-            )))
+            Error::conversion(format_args!("too many arguments to '{name}' ({most} expected, got {got})"))
         }
-        if self.stack.at(self.next).is_missing() {
-            return Ok(());
+        match (self.next..self.stack.top() + 1).rfind(|&index| !self.stack.at(index).is_nil()) {
+            Some(last) => Err(too_many(self.site, self.next, last)),
+            None => Ok(()),
         }
-        check_extra(self.stack, self.site, self.next)
     }
 
     /// Pushes the function's results.

@@ -38,11 +38,11 @@ pub use raw::{RawStack, raw_entry};
 pub use shape::{Fit, Shape};
 pub(crate) use slot::Mode;
 pub use slot::{Filled, Loans, Slot, Spread};
-pub(crate) use tables::{SNAPSHOT, read_table};
+pub(crate) use tables::{Each, SNAPSHOT, each, read_table};
 pub use tuples::Variadic;
 
 use crate::error::Result;
-use crate::stack::{Stack, Value};
+use crate::stack::{Scalar, Stack, Value};
 
 /// A type that Lua can give to Rust: as an argument, a result, a global or a property's new value.
 ///
@@ -87,6 +87,10 @@ pub trait FromLua: Sized + 'static {
     /// For `u8`: how a string becomes a vector of this type.
     #[doc(hidden)]
     const FROM_BYTES: Option<fn(&[u8]) -> Vec<Self>> = None;
+
+    /// For numbers and booleans: the conversion, which needs no stack slot.
+    #[doc(hidden)]
+    const FROM_SCALAR: Option<fn(Scalar) -> Option<Self>> = None;
 
     /// Converts a list of results, which starts at `first`.
     #[doc(hidden)]
@@ -148,6 +152,13 @@ pub trait ToLua {
     where
         Self: Sized,
     {
+        None
+    }
+
+    /// For numbers and booleans: the conversion, which needs no stack slot.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn to_scalar(&self) -> Option<Scalar> {
         None
     }
 

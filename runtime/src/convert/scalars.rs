@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Filled, Fit, FromLua, Shape, Slot, ToLua};
 use crate::error::{Error, Result};
-use crate::stack::Value;
+use crate::stack::{Scalar, Value};
 
 /// Why `value` is not an integer from `min` to `max`.
 #[cold]
@@ -28,46 +28,50 @@ fn too_large(integer: &dyn Display) -> Error {
     Error::conversion(format_args!("{integer} does not fit in a Lua integer"))
 }
 
-/// An integer type's exact reading of a Lua number.
-trait Integer: Sized {
-    fn read(value: Value<'_>) -> Option<Self>;
-    fn read_slowly(value: Value<'_>) -> Result<Self>;
+/// Converts a number or a boolean, or has `refuse` say why not.
+#[inline(always)]
+fn read<T: FromLua>(value: Value<'_>, refuse: impl FnOnce() -> Error) -> Result<T> {
+    value.scalar().zip(T::FROM_SCALAR).and_then(|(scalar, read)| read(scalar)).ok_or_else(refuse)
+}
+
+/// An exact fit for a scalar of the subtype that `is_own` picks, and a loose one for any other that
+/// converts.
+fn fit<T: FromLua>(value: Value<'_>, is_own: impl FnOnce(Scalar) -> bool) -> Fit {
+    match value.scalar().zip(T::FROM_SCALAR) {
+        Some((scalar, read)) if read(scalar).is_some() => {
+            if is_own(scalar) { Fit::Exact } else { Fit::Loose }
+        }
+        _ => Fit::No,
+    }
 }
 
 macro_rules! integers {
     ($($ty:ty $({ from { $($from:tt)* } to { $($to:tt)* } })?),*) => {$(
-        impl Integer for $ty {
-            fn read(value: Value<'_>) -> Option<Self> {
-                if let Some(integer) = value.integer() {
-                    return Self::try_from(integer).ok();
-                }
-                // A cast saturates, and `MAX` may round up as a float, so that end needs its own test.
-                let float = value.number()?;
-                let integer = float as Self;
-                (integer as f64 == float && float < Self::MAX as f64 + 1.0).then_some(integer)
-            }
-
-            #[inline(never)]
-            fn read_slowly(value: Value<'_>) -> Result<Self> {
-                Self::read(value).ok_or_else(|| bad_integer(value, &Self::MIN, &Self::MAX))
-            }
-        }
-
         impl FromLua for $ty {
+            const FROM_SCALAR: Option<fn(Scalar) -> Option<Self>> = Some(#[inline(always)] |scalar| {
+                match scalar {
+                    Scalar::Integer(integer) => Self::try_from(integer).ok(),
+                    // A cast saturates, and `MAX` may round up as a float, so that end has its own test.
+                    Scalar::Float(float) => {
+                        unlikely();
+                        let integer = float as Self;
+                        (integer as f64 == float && float < Self::MAX as f64 + 1.0).then_some(integer)
+                    }
+                    Scalar::Boolean(_) => None,
+                }
+            });
+
             #[inline(always)]
             fn from_lua(value: Value<'_>) -> Result<Self> {
-                match value.integer().map(Self::try_from) {
-                    Some(Ok(integer)) => Ok(integer),
-                    _ => unlikely(Self::read_slowly(value)),
+                if let Some(Ok(integer)) = value.integer().map(Self::try_from) {
+                    return Ok(integer);
                 }
+                unlikely();
+                read(value, || bad_integer(value, &Self::MIN, &Self::MAX))
             }
 
             fn fit(value: Value<'_>) -> Fit {
-                match (Self::read(value), value.integer()) {
-                    (None, _) => Fit::No,
-                    (_, None) => Fit::Loose,
-                    _ => Fit::Exact,
-                }
+                fit::<Self>(value, |scalar| matches!(scalar, Scalar::Integer(_)))
             }
 
             fn accepts() -> Shape {
@@ -80,8 +84,13 @@ macro_rules! integers {
         impl ToLua for $ty {
             #[inline(always)]
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
-                let integer = i64::try_from(*self).map_err(|_| too_large(&{ *self }))?;
-                slot.fill(|stack| stack.push_integer(integer))
+                let scalar = self.to_scalar().ok_or_else(|| too_large(&{ *self }))?;
+                slot.fill(|stack| stack.push_scalar(scalar))
+            }
+
+            #[inline(always)]
+            fn to_scalar(&self) -> Option<Scalar> {
+                i64::try_from(*self).ok().map(Scalar::Integer)
             }
 
             $($($to)*)?
@@ -111,9 +120,7 @@ macro_rules! integers {
 /// Keeps the branch that calls it out of the straight line.
 #[cold]
 #[inline]
-fn unlikely<T>(value: T) -> T {
-    value
-}
+fn unlikely() {}
 
 integers!(i8, i16, i32, i64, i128, isize, u16, u32, u64, u128, usize, u8 {
     from {
@@ -127,82 +134,74 @@ integers!(i8, i16, i32, i64, i128, isize, u16, u32, u64, u128, usize, u8 {
     }
 });
 
-impl FromLua for f64 {
-    #[inline(always)]
-    fn from_lua(value: Value<'_>) -> Result<Self> {
-        value.number().ok_or_else(|| value.mismatch("number"))
-    }
+/// Implements the conversions of a type that every value of is a scalar.
+macro_rules! scalars {
+    ($($ty:ty, $name:literal, $own:pat, $read:expr, $write:expr, $refuse:expr;)*) => {$(
+        impl FromLua for $ty {
+            const FROM_SCALAR: Option<fn(Scalar) -> Option<Self>> = Some($read);
 
-    fn fit(value: Value<'_>) -> Fit {
-        match value.integer() {
-            Some(_) => Fit::Loose,
-            None => Fit::exact_if(value.number().is_some()),
+            #[inline(always)]
+            fn from_lua(value: Value<'_>) -> Result<Self> {
+                read(value, || $refuse(value, $name))
+            }
+
+            fn fit(value: Value<'_>) -> Fit {
+                fit::<Self>(value, |scalar| matches!(scalar, $own))
+            }
+
+            fn accepts() -> Shape {
+                Shape::Named($name)
+            }
         }
-    }
 
-    fn accepts() -> Shape {
-        Shape::Named("number")
-    }
+        impl ToLua for $ty {
+            #[inline(always)]
+            fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+                slot.fill(|stack| stack.push_scalar($write((*self).into())))
+            }
+
+            #[inline(always)]
+            fn to_scalar(&self) -> Option<Scalar> {
+                Some($write((*self).into()))
+            }
+        }
+    )*};
 }
 
-impl ToLua for f64 {
-    #[inline(always)]
-    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
-        slot.fill(|stack| stack.push_float(*self))
+scalars! {
+    f64, "number", Scalar::Float(_), wide, Scalar::Float, Value::mismatch;
+    f32, "number", Scalar::Float(_), narrow, Scalar::Float, bad_narrow;
+    bool, "boolean", Scalar::Boolean(_), boolean, Scalar::Boolean, Value::mismatch;
+}
+
+#[inline(always)]
+fn wide(scalar: Scalar) -> Option<f64> {
+    match scalar {
+        Scalar::Float(float) => Some(float),
+        Scalar::Integer(integer) => Some(integer as f64),
+        Scalar::Boolean(_) => None,
     }
 }
 
 #[inline(always)]
-fn narrow(wide: f64) -> Option<f32> {
-    let narrow = wide as f32;
-    (narrow.is_finite() || !wide.is_finite()).then_some(narrow)
+fn narrow(scalar: Scalar) -> Option<f32> {
+    let wide = wide(scalar)?;
+    Some(wide as f32).filter(|narrow| narrow.is_finite() || !wide.is_finite())
 }
 
-impl FromLua for f32 {
-    #[inline(always)]
-    fn from_lua(value: Value<'_>) -> Result<Self> {
-        #[cold]
-        fn too_large(value: Value<'_>) -> Error {
-            Error::conversion(format_args!("{} is too large for a 32-bit float", value.shown()))
-        }
-        narrow(value.get()?).ok_or_else(|| too_large(value))
-    }
-
-    fn fit(value: Value<'_>) -> Fit {
-        f64::fit(value).min(Fit::exact_if(value.number().and_then(narrow).is_some()))
-    }
-
-    fn accepts() -> Shape {
-        Shape::Named("number")
+#[cold]
+fn bad_narrow(value: Value<'_>, expected: &str) -> Error {
+    match value.number() {
+        Some(_) => Error::conversion(format_args!("{} is too large for a 32-bit float", value.shown())),
+        None => value.mismatch(expected),
     }
 }
 
-impl ToLua for f32 {
-    #[inline(always)]
-    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
-        slot.put(f64::from(*self))
-    }
-}
-
-impl FromLua for bool {
-    #[inline(always)]
-    fn from_lua(value: Value<'_>) -> Result<Self> {
-        value.boolean().ok_or_else(|| value.mismatch("boolean"))
-    }
-
-    fn fit(value: Value<'_>) -> Fit {
-        Fit::exact_if(value.boolean().is_some())
-    }
-
-    fn accepts() -> Shape {
-        Shape::Named("boolean")
-    }
-}
-
-impl ToLua for bool {
-    #[inline(always)]
-    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
-        slot.fill(|stack| stack.push_bool(*self))
+#[inline(always)]
+fn boolean(scalar: Scalar) -> Option<bool> {
+    match scalar {
+        Scalar::Boolean(boolean) => Some(boolean),
+        _ => None,
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::ffi::CStr;
 
+use super::FromLua;
 use crate::error::{Error, Result};
-use crate::stack::{Kind, Table, Value};
+use crate::stack::{Kind, Scalar, Table, Value};
 
 /// The metamethod by which one of halua's userdata gives its contents as a plain table.
 pub(crate) const SNAPSHOT: &CStr = c"__snapshot";
@@ -12,7 +13,7 @@ pub(crate) const SNAPSHOT: &CStr = c"__snapshot";
 const SPARE_HOLES: usize = 1 << 16;
 
 /// Runs `read` on `value` as a table, one level deeper.
-#[inline]
+#[inline(always)]
 pub(crate) fn read_table<'a, R>(
     value: Value<'a>,
     expected: &str,
@@ -64,12 +65,24 @@ fn proxy(expected: &str, metamethod: &CStr) -> Error {
     ))
 }
 
+/// How to read a list's elements.
+pub(crate) struct Each<T, R> {
+    pub(crate) read: R,
+    pub(crate) fills_holes: bool,
+    pub(crate) from_scalar: Option<fn(Scalar) -> Option<T>>,
+}
+
+#[inline(always)]
+pub(crate) fn each<T: FromLua>() -> Each<T, impl Fn(Value<'_>) -> Result<T>> {
+    Each { read: T::from_lua, fills_holes: T::FILLS_HOLES, from_scalar: T::FROM_SCALAR }
+}
+
 /// A table that is being read as a list.
 #[derive(Clone, Copy)]
 pub(super) struct List<'a>(pub(super) Table<'a>);
 
 impl<'a> List<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn read<R>(value: Value<'a>, read: impl FnOnce(Self) -> Result<R>) -> Result<R> {
         read_table(value, "table", |table| read(Self(table)))
     }
@@ -85,17 +98,26 @@ impl<'a> List<'a> {
 
     /// Converts every element. A table with `count` entries is a list exactly if 1 to `count` are
     /// all there, so the keys are looked at only once one of those is missing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn to_vec<T>(
         self,
-        fills_holes: bool,
-        mut read: impl FnMut(Value<'a>) -> Result<T>,
+        Each { read, fills_holes, from_scalar }: Each<T, impl Fn(Value<'_>) -> Result<T>>,
     ) -> Result<Vec<T>> {
         let stack = self.0.value().stack();
         let top = stack.top();
         let count = self.0.count()?;
         let mut len = count;
         let mut elements = Vec::with_capacity(count);
+        if let Some(from_scalar) = from_scalar {
+            let (array, mut read) = (self.0.elements(), 0);
+            for room in &mut elements.spare_capacity_mut()[..count] {
+                let Some(element) = array.scalar(read + 1).and_then(from_scalar) else { break };
+                room.write(element);
+                read += 1;
+            }
+            // SAFETY: so many elements were just written.
+            unsafe { elements.set_len(read) };
+        }
         while elements.len() < len {
             let n = elements.len() + 1;
             self.0.element(n)?;

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::tables::List;
+use super::tables::{List, each};
 use super::{Filled, Fit, FromLua, Shape, Slot, Spread, ToLua, read_vec};
 use crate::error::Result;
 use crate::stack::Value;
@@ -89,7 +89,7 @@ impl<T: FromLua> FromLua for Variadic<T> {
     const USES_MLUA: bool = T::USES_MLUA;
 
     fn from_lua(value: Value<'_>) -> Result<Self> {
-        read_vec(value, T::FILLS_HOLES, T::from_lua).map(Self)
+        read_vec(value, each()).map(Self)
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Filled, Fit, FromLua, Loans, Shape, Slot, Spread, ToLua};
 use crate::error::{Error, Result};
-use crate::stack::Value;
+use crate::stack::{Scalar, Value};
 
 impl<T: FromLua> FromLua for Option<T> {
     const FILLS_HOLES: bool = true;
@@ -88,6 +88,11 @@ impl<T: ToLua + ?Sized> ToLua for &T {
     #[inline(always)]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         T::to_lua(self, slot.borrowed())
+    }
+
+    #[inline(always)]
+    fn to_scalar(&self) -> Option<Scalar> {
+        T::to_scalar(self)
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use super::lens::{Coded, Lens};
 use super::list::ListOf;
 use super::spot::Spot;
 use super::structs::LuaEntity;
-use super::ty::{Access, Field, FieldKind, Node, Property, dropper};
+use super::ty::{Access, Field, FieldKind, Node, Property, Shortcut, dropper};
 use crate::convert::{Codec, ToLua, codec};
 use crate::error::Result;
 use crate::stack::{Stack, Value};
@@ -73,7 +73,7 @@ impl<T: 'static> FieldOf<T> {
     pub fn reading<L: Lens<Value = T>>() -> Self {
         let has_view = L::VIEW.is_some();
         Self(
-            Access { get: get::<L>, set: None, init: None, drop: dropper::<T>(), has_view },
+            Access { get: get::<L>, set: None, init: None, drop: dropper::<T>(), has_view, shortcut: Shortcut::of::<L>() },
             PhantomData,
         )
     }
@@ -97,7 +97,7 @@ impl<T: 'static> FieldOf<T> {
             unsafe { spot(stack, owner, property, false)?.copy(T::to_lua) }
         }
         let access =
-            Access { get: get::<T>, set: None, init: None, drop: dropper::<T>(), has_view: false };
+            Access { get: get::<T>, set: None, init: None, drop: dropper::<T>(), has_view: false, shortcut: Shortcut::None };
         Self(access, PhantomData)
     }
 

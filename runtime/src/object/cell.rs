@@ -51,13 +51,16 @@ pub(crate) enum Refusal<'a, K: 'static> {
     Vacant(NodeRef<'a, K>),
 }
 
+/// Negative, and such that releasing any borrow is the same two operations.
+const EXCLUSIVE: i32 = i32::MIN + 1;
+
 #[repr(C)]
 pub(crate) struct Node<K: 'static> {
     parent: Cell<Option<NonNull<Self>>>,
     /// A root's data pointer, or a view's offset into its parent.
     place: Cell<*mut u8>,
     pub(crate) kind: &'static K,
-    /// The number of shared borrows, or -1 for an exclusive one.
+    /// The number of shared borrows, or [`EXCLUSIVE`].
     borrows: Cell<i32>,
     holding: Cell<Holding>,
     lock: Option<Lock>,
@@ -261,34 +264,49 @@ impl<'a, K> NodeRef<'a, K> {
         }
     }
 
-    /// The usual case: a path of offsets alone, to data that is there and free.
+    /// The usual case: a path of offsets alone, to data that is there and free. It gives the root,
+    /// and the data's address.
     #[inline(always)]
-    pub(crate) fn try_borrow(self, write: bool) -> Option<Guard<'a>> {
+    fn resolve(self, write: bool) -> Option<(Self, *mut u8)> {
         let (mut node, mut offset) = (self, 0);
         loop {
-            if node.stepped | (write & node.lock.is_some()) {
+            if node.stepped || (write && node.lock.is_some()) {
                 return None;
             }
             let Some(parent) = node.parent() else { break };
             offset += node.offset();
             node = parent;
         }
-        let mut guard = node.take_flag(write)?;
-        guard.data = guard.data.wrapping_add(offset);
-        Some(guard)
+        Some((node, node.free_data(write)?.wrapping_add(offset)))
+    }
+
+    /// A root's data, if it is there and could be borrowed.
+    #[inline(always)]
+    fn free_data(self, write: bool) -> Option<*mut u8> {
+        let borrows = self.borrows.get();
+        if if write { borrows != 0 } else { !(0..i32::MAX).contains(&borrows) } {
+            return None;
+        }
+        NonNull::new(self.place.get()).map(NonNull::as_ptr)
+    }
+
+    /// In the usual case, the data's address, for an access during which no other code runs.
+    #[inline(always)]
+    pub(crate) fn peek(self, write: bool) -> Option<*mut u8> {
+        self.resolve(write).map(|(_, data)| data)
+    }
+
+    /// Borrows the data, in the usual case.
+    #[inline(always)]
+    pub(crate) fn try_borrow(self, write: bool) -> Option<Guard<'a>> {
+        self.resolve(write).map(|(root, data)| root.take_flag(write, data))
     }
 
     #[inline(always)]
-    fn take_flag(self, write: bool) -> Option<Guard<'a>> {
-        let (data, borrows) = (self.place.get(), self.borrows.get());
-        let free = if write { borrows == 0 } else { (0..i32::MAX).contains(&borrows) };
-        if !free || data.is_null() {
-            return None;
-        }
-        let change = if write { -1 } else { 1 };
-        self.borrows.set(borrows + change);
+    fn take_flag(self, write: bool, data: *mut u8) -> Guard<'a> {
+        self.borrows.set(if write { EXCLUSIVE } else { self.borrows.get() + 1 });
         // SAFETY: the node stays allocated for `'a`.
-        Some(Guard { borrows: unsafe { &self.0.as_ref().borrows }, change, data })
+        Guard { borrows: unsafe { &self.0.as_ref().borrows }, data }
     }
 
     /// Takes the root's flag first, and then walks down, so that no step reads borrowed data.
@@ -298,9 +316,9 @@ impl<'a, K> NodeRef<'a, K> {
             Some(parent) => parent.borrow(write)?,
             None if self.place.get().is_null() => return Err(Refusal::Gone(self)),
             None => {
-                let mutably = self.borrows.get() < 0;
-                let guard = self.take_flag(write && self.lock.is_none());
-                guard.ok_or(Refusal::Borrowed { root: self, mutably })?
+                let (write, mutably) = (write && self.lock.is_none(), self.borrows.get() < 0);
+                let data = self.free_data(write).ok_or(Refusal::Borrowed { root: self, mutably })?;
+                self.take_flag(write, data)
             }
         };
         if let (true, Some(lock)) = (write, self.lock) {
@@ -366,14 +384,13 @@ impl<'a, K> NodeRef<'a, K> {
 /// A borrow of a root, and the address that was asked for.
 pub(crate) struct Guard<'a> {
     borrows: &'a Cell<i32>,
-    change: i32,
     pub(crate) data: *mut u8,
 }
 
 impl Drop for Guard<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.borrows.set(self.borrows.get() - self.change);
+        self.borrows.set((self.borrows.get() - 1) & i32::MAX);
     }
 }
 

@@ -223,7 +223,7 @@ impl Native for Pairs {
             let pin = || Pinned::new(stack.push_function(Entry::of::<NextElement>())?);
             stack.stored(0, || pin().map(Stepper).map(Rc::new))?.0.push(stack)?;
             stack.at(1).push()?;
-            return stack.push_integer(0).map(|()| 3);
+            return stack.push(0).map(|_| 3);
         };
         let guard = borrow(view.node, false).map_err(|error| view.failed("read", None, error))?;
         // SAFETY: the guard borrows the map that the operations were made for.

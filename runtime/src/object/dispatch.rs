@@ -9,17 +9,21 @@ use super::wording::borrow;
 use crate::call::push_again;
 use crate::convert::{Keyed, push_key_walk};
 use crate::error::{Error, Result};
-use crate::stack::{Native, Pinned, Stack, Value};
+use crate::stack::{Native, Pinned, Quick, Stack, Value, Via};
 
-/// The running metamethod's members, and the object at index 1.
+/// The running metamethod's members.
+#[inline(always)]
+fn members(stack: Stack<'_>) -> &Members {
+    // SAFETY: these functions are pushed with a `Members` that the state keeps.
+    unsafe { stack.data() }
+}
+
+/// The members, and the object at index 1.
 #[inline(always)]
 fn receiver(stack: Stack<'_>) -> Result<(&Members, Node<'_>)> {
-    // SAFETY: these functions are pushed with a `Members` that the state keeps.
-    let members = unsafe { stack.data::<Members>() };
-    match Node::of_userdata(stack.at(1)) {
-        Some(node) if std::ptr::eq(node.kind, members.ty) => Ok((members, node)),
-        _ => Err(stack.at(1).mismatch(members.ty.name)),
-    }
+    let members = members(stack);
+    let node = members.receiver(stack, Via::Itself);
+    Ok((members, node.ok_or_else(|| stack.at(1).mismatch(members.ty.name))?))
 }
 
 /// Passes the frame's first `args` values to the type's own `index` or `newindex`.
@@ -32,6 +36,13 @@ fn fall_back(stack: Stack<'_>, fallback: &Pinned, args: c_int) -> Result<c_int> 
 }
 
 pub(super) struct Index;
+
+impl Quick for Index {
+    #[inline(always)]
+    fn quickly(stack: Stack<'_>) -> Option<c_int> {
+        members(stack).read_quickly(stack, Via::Itself)
+    }
+}
 
 impl Native for Index {
     #[inline(always)]
@@ -55,6 +66,13 @@ impl Native for Index {
 }
 
 pub(super) struct NewIndex;
+
+impl Quick for NewIndex {
+    #[inline(always)]
+    fn quickly(stack: Stack<'_>) -> Option<c_int> {
+        members(stack).write_quickly(stack, Via::Itself)
+    }
+}
 
 impl Native for NewIndex {
     #[inline(always)]

@@ -8,13 +8,13 @@ use super::lens::{Lens, Live, View, part};
 use super::spot::Spot;
 use super::ty::{Collection, Form, Node, Type};
 use super::wording::borrow;
-use crate::convert::{Filled, Slot, ToLua, read_array, read_vec, write_list};
+use crate::convert::{Each, Filled, Slot, ToLua, read_array, read_vec, write_list};
 use crate::error::{Error, Result};
 use crate::stack::{Table, Value};
 
 /// A container that a list view can show.
 pub trait List: ToLua + Sized + 'static {
-    type Item: 'static;
+    type Item: ToLua + 'static;
     /// Whether it crosses as a string when its items are bytes.
     const MAY_BE_TEXT: bool = false;
 
@@ -30,6 +30,10 @@ pub trait List: ToLua + Sized + 'static {
     fn insert_at(&mut self, n: usize, item: Self::Item) -> Result<()>;
     /// `n` is below the length.
     fn remove_at(&mut self, n: usize) -> Result<Option<Self::Item>>;
+}
+
+fn each<L: Lens>() -> Each<L::Value, impl Fn(Value<'_>) -> Result<L::Value>> {
+    Each { read: L::read, fills_holes: L::FILLS_HOLES, from_scalar: None }
 }
 
 macro_rules! indexing {
@@ -58,7 +62,7 @@ impl<T: ToLua + 'static> List for Vec<T> {
     fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
         match L::FROM_BYTES {
             Some(from_bytes) => value.as_bytes().map(from_bytes),
-            None => read_vec(value, L::FILLS_HOLES, L::read),
+            None => read_vec(value, each::<L>()),
         }
     }
 
@@ -77,7 +81,7 @@ impl<T: ToLua + 'static> List for VecDeque<T> {
     indexing!();
 
     fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
-        read_vec(value, L::FILLS_HOLES, L::read).map(Self::from)
+        read_vec(value, each::<L>()).map(Self::from)
     }
 
     fn insert_at(&mut self, n: usize, item: T) -> Result<()> {
@@ -95,7 +99,7 @@ impl<T: ToLua + 'static, const N: usize> List for [T; N] {
     indexing!();
 
     fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
-        read_array(value, L::FILLS_HOLES, L::read)
+        read_array(value, each::<L>())
     }
 
     fn insert_at(&mut self, _: usize, _: T) -> Result<()> {

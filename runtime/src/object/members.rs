@@ -3,14 +3,16 @@
 //! Lua interns short strings, so once halua keeps a name alive, every key that equals it has the
 //! same address. A lookup hashes that address and compares no text.
 
+use std::cell::Cell;
+use std::ffi::c_int;
 use std::rc::Rc;
 
-use super::ty::{Access, Body, FieldKind, Member, Node, Property, Type};
+use super::ty::{Access, Body, FieldKind, Member, Node, Property, Shortcut, Type};
 use super::wording::borrow;
 use crate::convert::{Mode, Slot};
 use crate::describe::{Function, Overloads, Spare, by_name};
 use crate::error::{Error, Result, words};
-use crate::stack::{Entry, Native, Pinned, Stack, Value};
+use crate::stack::{Entry, Marked, Native, Pinned, Stack, Value, Via};
 
 /// Every Lua interns strings up to this length.
 const INTERNED: usize = 32;
@@ -22,8 +24,10 @@ pub(crate) enum Found {
 
 pub(crate) struct Members {
     pub(crate) ty: &'static Type,
+    /// The metatable of the type's userdata, once it is made.
+    pub(super) metatable: Cell<Marked>,
     /// Open addressing on the name's address. Its length is a power of two, and it is never full.
-    table: Box<[Option<(usize, Found)>]>,
+    table: Box<[(usize, Option<Found>)]>,
     /// Those with a position or a long name.
     others: Vec<(Pinned, Found)>,
     /// Each property with its key, in the order of declaration.
@@ -109,7 +113,8 @@ impl Members {
         let len = ((gathered.properties.len() + methods.len() + 2) * 4).next_power_of_two();
         let mut this = Self {
             ty,
-            table: std::iter::repeat_with(|| None).take(len).collect(),
+            table: std::iter::repeat_with(|| (0, None)).take(len).collect(),
+            metatable: Cell::new(Marked::NONE),
             others: Vec::new(),
             properties: Vec::new(),
             methods: Vec::new(),
@@ -167,37 +172,61 @@ impl Members {
 
     /// Files `found` under `key`, which the caller has pinned.
     fn insert(&mut self, key: Value<'_>, found: Found) -> Result<()> {
-        let Some(name) = key.bytes().filter(|name| name.len() <= INTERNED) else {
-            self.others.push((Pinned::new(key)?, found));
-            return Ok(());
-        };
-        let mut at = self.start(name);
-        while self.table[at].is_some() {
-            at = (at + 1) % self.table.len();
+        let is_short = key.bytes().is_some_and(|name| name.len() <= INTERNED);
+        match key.interned().filter(|_| is_short) {
+            Some(name) => self.table[self.place(name)] = (name, Some(found)),
+            None => self.others.push((Pinned::new(key)?, found)),
         }
-        self.table[at] = Some((name.as_ptr().addr(), found));
         Ok(())
     }
 
+    /// The place in the table that has `name`, or else the empty one where it would go.
     #[inline(always)]
-    fn start(&self, name: &[u8]) -> usize {
-        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-        let hash = (name.as_ptr().addr() as u64).wrapping_mul(GOLDEN_RATIO) >> 40;
-        hash as usize & (self.table.len() - 1)
+    fn place(&self, name: usize) -> usize {
+        const GOLDEN_RATIO: u32 = 0x9e37_79b9;
+        let mut at = ((name as u32).wrapping_mul(GOLDEN_RATIO) >> 16) as usize;
+        loop {
+            at &= self.table.len() - 1;
+            // SAFETY: the length is a power of two, so the mask keeps the place within it.
+            let (own, _) = unsafe { self.table.get_unchecked(at) };
+            if *own == name || *own == 0 {
+                return at;
+            }
+            at += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn find_short(&self, key: Value<'_>) -> Option<&Found> {
+        // SAFETY: a place is within the table.
+        unsafe { self.table.get_unchecked(self.place(key.interned()?)) }.1.as_ref()
     }
 
     #[inline(always)]
     pub(crate) fn find(&self, key: Value<'_>) -> Option<&Found> {
-        if let Some(name) = key.bytes() {
-            let mut at = self.start(name);
-            while let Some(Some((address, found))) = self.table.get(at) {
-                if *address == name.as_ptr().addr() {
-                    return Some(found);
-                }
-                at = (at + 1) & (self.table.len() - 1);
-            }
-        }
-        if self.others.is_empty() { None } else { self.find_other(key) }
+        self.find_short(key).or_else(|| if self.others.is_empty() { None } else { self.find_other(key) })
+    }
+
+    /// The object of this type that the running metamethod was called on.
+    #[inline(always)]
+    pub(crate) fn receiver<'a>(&self, stack: Stack<'a>, via: Via) -> Option<Node<'a>> {
+        Node::with_metatable(stack.at(1), self.metatable.get(), via)
+    }
+
+    /// The quick form of `__index`.
+    #[inline(always)]
+    pub(crate) fn read_quickly(&self, stack: Stack<'_>, via: Via) -> Option<c_int> {
+        let Found::Property(property) = self.find_short(stack.at(2))? else { return None };
+        // SAFETY: the receiver is of this type.
+        unsafe { property.read_quickly(stack, self.receiver(stack, via)?) }.map(|()| 1)
+    }
+
+    /// The quick form of `__newindex`.
+    #[inline(always)]
+    pub(crate) fn write_quickly(&self, stack: Stack<'_>, via: Via) -> Option<c_int> {
+        let Found::Property(property) = self.find_short(stack.at(2))? else { return None };
+        // SAFETY: the receiver is of this type.
+        unsafe { property.write_quickly(self.receiver(stack, via)?, stack.at(3)) }.map(|()| 0)
     }
 
     #[inline(never)]
@@ -242,7 +271,7 @@ impl Property {
             stack.collapse_to(2);
             property.setter.map_or(Ok(0), |setter| setter(stack)).map(drop)
         }
-        let access = Access { get, set: Some(set), init: None, drop: None, has_view: false };
+        let access = Access { get, set: Some(set), init: None, drop: None, has_view: false, shortcut: Shortcut::None };
         Self { access, offset: 0, read_only: setter.is_none(), name, getter, setter }
     }
 
@@ -291,7 +320,7 @@ impl Property {
 pub(super) struct CopyOf;
 
 impl Native for CopyOf {
-    fn call(stack: Stack<'_>) -> Result<i32> {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
         let copy = || {
             let node = Node::of(stack.at(1));
             let found = node.and_then(|node| Some((node, node.kind.copy?)));

@@ -47,8 +47,12 @@ impl Metatable {
             }
             Form::Kept => false,
         };
-        table.mark()?;
-        Ok(Self { table: Pinned::new(table.value())?, children: has_children.into() })
+        let (marked, pinned) = (table.mark()?, Pinned::new(table.value())?);
+        // If a finalizer made this metatable meanwhile, that one is in use, and stays.
+        if ty.as_struct().is_some() && stack.find::<Self>(std::ptr::from_ref(ty).addr()).is_none() {
+            Members::of(stack, ty)?.metatable.set(marked);
+        }
+        Ok(Self { table: pinned, children: has_children.into() })
     }
 }
 
@@ -56,8 +60,8 @@ impl Metatable {
 fn fill_for_struct(table: Table<'_>, members: &Members, form: &StructForm) -> Result<bool> {
     let stack = table.value().stack();
     let defaults = [
-        (c"__index", Some(Entry::of::<Index>())),
-        (c"__newindex", Some(Entry::of::<NewIndex>())),
+        (c"__index", Some(Entry::quick::<Index>())),
+        (c"__newindex", Some(Entry::quick::<NewIndex>())),
         (c"__tostring", Some(Entry::of::<ToString>())),
         (c"__pairs", Some(Entry::of::<Pairs>())),
         (c"__eq", form.equal.map(|_| Entry::of::<Equal>())),

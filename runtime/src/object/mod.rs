@@ -14,6 +14,7 @@ mod members;
 mod metatable;
 #[allow(missing_docs, reason = "public for generated code alone")]
 mod params;
+mod quick;
 mod spot;
 #[allow(missing_docs, reason = "public for generated code alone")]
 mod structs;

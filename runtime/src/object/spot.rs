@@ -158,14 +158,10 @@ impl<'a> Spot<'a> {
 
     /// Whether `value` is the view of this very spot.
     #[inline(always)]
-    fn is_shown_by(self, view: View, value: Value<'a>) -> Result<bool> {
+    fn is_shown_by(self, value: Value<'a>) -> Result<bool> {
         let Some(node) = Node::of_userdata(value) else { return Ok(false) };
         if node.parent() != Some(self.owner) || node.offset() != self.offset {
             return Ok(false);
-        }
-        if self.element.is_none() && view.project.is_none() && std::ptr::eq(node.kind, (view.ty)())
-        {
-            return Ok(true);
         }
         Ok(self.view()?.is_some_and(|(.., own)| own == node))
     }
@@ -178,8 +174,7 @@ impl<'a> Spot<'a> {
         value: Value<'a>,
         store: impl FnOnce(*mut u8, L::Value) -> Result<Option<L::Value>>,
     ) -> Result<()> {
-        if let Some(view) = L::VIEW
-            && self.is_shown_by(view, value)?
+        if L::VIEW.is_some() && self.is_shown_by(value)?
         {
             let shown = Node::of_userdata(value).expect("it is a view");
             return borrow(shown, true).map(drop);

@@ -8,7 +8,7 @@ use super::cell::{Holding, NodeRef};
 use crate::convert::{Filled, Slot};
 use crate::describe::{Function, Item};
 use crate::error::{EntityId, Result};
-use crate::stack::{Stack, Value};
+use crate::stack::{Marked, Stack, Value, Via};
 
 /// The cell at the start of each of halua's userdata.
 pub(crate) type Node<'a> = NodeRef<'a, Type>;
@@ -33,6 +33,13 @@ impl<'a> Node<'a> {
         // SAFETY: as in `of_userdata`; an entity's metatable is protected, and keeps its root.
         let node = unsafe { Self::new(value.handle()?) };
         (node.holding() == Holding::Entity).then_some(node)
+    }
+
+    /// The node of the userdata with this `metatable` that `value` is or holds.
+    #[inline(always)]
+    pub(super) fn with_metatable(value: Value<'a>, metatable: Marked, via: Via) -> Option<Self> {
+        // SAFETY: as in `of_userdata`; a table keeps what it holds.
+        value.marked_with(metatable, via).map(|memory| unsafe { Self::new(memory) })
     }
 
     /// What follows an entity's root.
@@ -194,6 +201,21 @@ pub struct Access {
     pub(super) init: Option<unsafe fn(*mut u8, Value<'_>) -> Result<()>>,
     pub(super) drop: Option<unsafe fn(*mut u8)>,
     pub(super) has_view: bool,
+    pub(super) shortcut: Shortcut,
+}
+
+/// The field's type, if the `quick` module can do something with it.
+#[derive(Clone, Copy)]
+pub(super) enum Shortcut {
+    F64,
+    F32,
+    I64,
+    I32,
+    U32,
+    Bool,
+    /// One whose view is at its own address.
+    View(&'static Type),
+    None,
 }
 
 /// A getter or a setter, which runs in the dispatcher's frame.

@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 
+use super::batch::{Call, call_ids};
 use super::instance;
 use super::world::World;
-use crate::call::{Passed, Quoted, bad_argument};
-use crate::convert::{Loans, Spread, ToLua};
+use crate::call::Quoted;
+use crate::convert::ToLua;
 use crate::error::{EntityId, Error, Result};
 use crate::object::{LuaEntity, Stage};
 use crate::stack::Stack;
@@ -100,29 +101,5 @@ pub(crate) fn call_each<'d, T: LuaEntity>(
     method: &str,
     args: impl ToLua,
 ) -> Result<()> {
-    let _scope = stack.scope();
-    let first = stack.at(stack.top() + 1);
-    let mut loans = Loans::new();
-    Spread::arguments(stack, &mut loans, args).map_err(|e| bad_argument(Quoted(method), e))?;
-    let args = Passed(first, stack.top());
-    with_data(stack, data, |ids| call_ids(stack, ids, method, args))
-}
-
-fn call_ids(stack: Stack<'_>, ids: &[EntityId], name: &str, args: Passed<'_>) -> Result<()> {
-    let world = World::of(stack)?;
-    let key = stack.push(name)?;
-    let mut failures = Vec::new();
-    for &id in ids {
-        let _scope = stack.scope();
-        let Some(entity) = world.push(stack, id)? else { continue };
-        let class = world.class(entity.tenant.class);
-        let called = instance::lookup(entity, class, key).and_then(|method| {
-            let is_absent = method.is_nil() || method.boolean() == Some(false);
-            if is_absent { Ok(()) } else { instance::call(entity, class, name, method, args) }
-        });
-        if let Err(error) = called {
-            failures.push(entity.failure(error));
-        }
-    }
-    Error::gather(Quoted(name), failures)
+    Call::with(stack, method, args, |call| with_data(stack, data, |ids| call_ids(ids, call)))
 }

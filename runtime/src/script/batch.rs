@@ -1,141 +1,142 @@
-//! `call_all`: one protected call for a whole class, with the loop on the Lua side.
+//! Calling one method on many entities, under one protected call.
 //!
-//! Calling from Lua is cheaper than from C, and a failure only costs one more protected call, which
-//! goes on after the entity that failed.
+//! A failure only costs one more protected call, which goes on with the next entity.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
-use super::dispatch::read_class;
-use super::instance::close_gaps;
+use super::instance::{close_gaps, lookup};
 use super::mistakes;
-use super::world::{ClassData, Instance};
-use crate::call::{Quoted, bad_argument, push_again};
+use super::world::{ClassData, Instance, World};
+use crate::call::{Quoted, bad_argument};
 use crate::convert::{Loans, Spread, ToLua};
-use crate::error::{Error, Result};
-use crate::stack::{Pinned, Stack, Table, Value};
+use crate::error::{EntityId, Error, Failure, Result};
+use crate::stack::{Stack, Value};
 
-/// Up to this many arguments have parameters of their own, which is faster than `...`.
-const NAMED_ARGS: i32 = 8;
-
-/// A table in whose first element the loop notes the running entity. There is one for each level of
-/// nesting, kept so that a steady frame allocates nothing.
-struct Progress<'a> {
-    table: Table<'a>,
-    depth: &'a Cell<usize>,
+/// A method's name and its arguments, side by side on the stack. Inside the loop's own frame, the
+/// name is at index 1.
+#[derive(Clone, Copy)]
+pub(super) struct Call<'a> {
+    name: &'a str,
+    key: Value<'a>,
+    args: i32,
 }
 
-impl<'a> Progress<'a> {
-    fn claim(stack: Stack<'a>) -> Result<Self> {
-        #[derive(Default)]
-        struct Depth(Cell<usize>);
-        struct Level(Pinned);
-        let Depth(depth) = stack.singleton()?;
-        let make = || Ok(Rc::new(Level(Pinned::new(stack.push_table(1, 0)?.value())?)));
-        let table = stack.stored(depth.get(), make)?.0.push_table(stack)?;
-        depth.set(depth.get() + 1);
-        Ok(Self { table, depth })
+impl<'a> Call<'a> {
+    /// Runs `body` with the call's values on top of the stack, and its references lent.
+    #[inline]
+    pub(super) fn with(
+        stack: Stack<'a>,
+        name: &'a str,
+        args: impl ToLua,
+        body: impl FnOnce(Self) -> Result<()>,
+    ) -> Result<()> {
+        let _scope = stack.scope();
+        let key = stack.push(name)?;
+        let mut loans = Loans::new();
+        let args = Spread::arguments(stack, &mut loans, args);
+        body(Self { name, key, args: args.map_err(|error| bad_argument(Quoted(name), error))? })
     }
 
-    /// Pushes the entity that was running, and forgets it.
-    fn take(&self) -> Result<Option<Instance<'a>>> {
-        let entity = Instance::of(self.table.element(1)?);
-        self.table.value().stack().push_bool(false)?;
-        self.table.pop_element(1)?;
-        Ok(entity)
-    }
-}
-
-impl Drop for Progress<'_> {
-    fn drop(&mut self) {
-        self.depth.set(self.depth.get() - 1);
-    }
-}
-
-/// The loop for `args` arguments.
-fn push_loop(stack: Stack<'_>, args: i32) -> Result<Value<'_>> {
-    struct Loop(Pinned);
-    let found = stack.stored(args.min(NAMED_ARGS + 1) as usize, || {
-        let args = match args {
-            ..=NAMED_ARGS => (1..=args).map(|n| format!(", a{n}")).collect(),
-            _ => ", ...".to_owned(),
+    /// In the loop's frame: pushes the entity's method, the entity and the arguments, unless it has
+    /// no such method.
+    #[inline(always)]
+    fn push<'s>(self, entity: Instance<'s>, class: &ClassData) -> Result<Option<Value<'s>>> {
+        let stack = entity.stack();
+        let method = match lookup(entity, class, stack.at(1)) {
+            Ok(method) if method.is_nil() || method.boolean() == Some(false) => return Ok(None),
+            Ok(method) => method,
+            // A function that raises makes this the entity's failure, not the loop's.
+            Err(error) => stack.push_boxed(move |_| Err(error.clone()))?,
         };
-        let source = include_str!("call_all.lua").replace("--[[args]]", &args);
-        let handler = stack.push_handler()?;
-        let chunk = stack.load(source.as_bytes(), "=[halua call_all]", None)?;
-        stack.call(handler, chunk)?;
-        Ok(Rc::new(Loop(Pinned::new(chunk)?)))
-    })?;
-    found.0.push(stack)
+        entity.table.value().push()?;
+        (2..self.args + 2).try_for_each(|index| stack.at(index).push().map(drop))?;
+        Ok(Some(method))
+    }
+
+    /// Has `next` leave each call on top in turn, and gathers the failures. `next` keeps its cursor,
+    /// and `running` says from that whose call failed.
+    #[inline]
+    fn run<Cursor>(
+        self,
+        mut cursor: Cursor,
+        next: impl for<'s> Fn(Stack<'s>, &mut Cursor) -> Result<Option<Value<'s>>> + Copy,
+        running: impl Fn(&Cursor) -> Result<(EntityId, String)>,
+    ) -> Result<()> {
+        let stack = self.key.stack();
+        let mut failures = Vec::new();
+        let count = stack.top() - self.key.index() + 1;
+        while let Err(error) = stack.call_many(self.key, count, &mut cursor, next)? {
+            let (entity, class) = running(&cursor)?;
+            failures.push(Failure { entity, class, error: mistakes::explain_missing_self(error) });
+        }
+        Error::gather(Quoted(self.name), failures)
+    }
 }
 
-/// Whether any entity may answer `key` differently from its class. The first question about a key
-/// looks at them all; from then on, adding such a field updates the answer.
-fn is_overridden<'a>(class: &ClassData, overridden: Table<'a>, key: Value<'a>) -> Result<bool> {
-    let stack = key.stack();
-    let _scope = stack.scope();
-    if let Some(known) = overridden.get(key)?.boolean() {
-        return Ok(known);
-    }
-    overridden.set(key, stack.push(false)?)?;
-    let mut found = class.members().find(key).is_some();
-    class.for_each(stack, |entity| {
-        found |= !entity.table.get(key)?.is_nil();
-        Ok(())
-    })?;
-    if found {
-        overridden.set(key, stack.push(true)?)?;
-    }
-    Ok(found)
-}
-
-pub(super) fn call_all(
-    stack: Stack<'_>,
-    class: &ClassData,
-    method: &str,
-    args: impl ToLua,
-) -> Result<()> {
-    let _scope = stack.scope();
-    let first = stack.at(stack.top() + 1);
-    let mut loans = Loans::new();
-    let count = Spread::arguments(stack, &mut loans, args);
-    let count = count.map_err(|error| bad_argument(Quoted(method), error))?;
-    let called = run(class, method, first, count);
+pub(super) fn call_all(stack: Stack<'_>, class: &ClassData, name: &str, args: impl ToLua) -> Result<()> {
+    let called = Call::with(stack, name, args, |call| call_class(class, call));
     close_gaps(stack, class);
     called
 }
 
-/// Calls `method` on each entity, with the `count` values from `args` on.
-fn run(class: &ClassData, method: &str, args: Value<'_>, count: i32) -> Result<()> {
-    let stack = args.stack();
-    let key = stack.push(method)?;
-    let overridden = class.overridden.push_table(stack)?;
-    if !is_overridden(class, overridden, key)? && read_class(stack, class, key)?.is_nil() {
-        return Ok(());
-    }
-    mistakes::check_colon(stack, class, method, count)?;
-
+fn call_class(class: &ClassData, call: Call<'_>) -> Result<()> {
+    let stack = call.key.stack();
+    mistakes::check_colon(stack, class, call.name, call.args)?;
     let _looping = class.looping();
-    let (mut next, last) = (1, class.len.get());
-    let list = class.list.push_table(stack)?;
-    let progress = Progress::claim(stack)?;
-    let handler = stack.push_handler()?;
-    let mut failures = Vec::new();
-    while next <= last {
-        let _scope = stack.scope();
-        let function = push_loop(stack, count)?;
-        class.push_table(stack)?;
-        for value in [list.value(), overridden.value(), progress.table.value(), key] {
-            value.push()?;
-        }
-        stack.push(next)?;
-        stack.push(last)?;
-        push_again(args, args.index() + count - 1)?;
-        let Err(error) = stack.call(handler, function) else { break };
-        // If the loop could not even start, no entity is to blame.
-        let Some(entity) = progress.take()? else { return Err(error) };
-        failures.push(entity.failure(mistakes::explain_missing_self(error)));
-        next = entity.tenant.position.get() + 1;
+    let last = class.len.get();
+    class.list.push(stack)?;
+    class.push_table(stack)?;
+    call.run(
+        0,
+        #[inline(always)]
+        move |stack, position| {
+            while *position < last {
+                *position += 1;
+                let usual = stack.try_push_method_call(call.args, *position as usize);
+                if let Some(method) = usual.map_or_else(|| push_call(stack, class, call, *position), |m| Ok(Some(m)))? {
+                    return Ok(Some(method));
+                }
+            }
+            Ok(None)
+        },
+        |&position| Ok((class.id_at(stack, position)?, class.name.clone())),
+    )
+}
+
+/// In the loop's frame: pushes the call for the entity at `position`, if there is one to make.
+#[inline(never)]
+fn push_call<'a>(stack: Stack<'a>, class: &ClassData, call: Call<'_>, position: u32) -> Result<Option<Value<'a>>> {
+    let top = stack.top();
+    let pushed = class.push_at(stack, position)?.map(|entity| call.push(entity, class)).transpose()?;
+    if pushed.flatten().is_none() {
+        stack.truncate(top);
     }
-    Error::gather(Quoted(method), failures)
+    Ok(pushed.flatten())
+}
+
+/// Calls the live entities among `ids`, which may be of different classes.
+pub(super) fn call_ids(ids: &[EntityId], call: Call<'_>) -> Result<()> {
+    let world = World::of(call.key.stack())?;
+    call.run(
+        (ids.iter(), None::<(EntityId, u16)>),
+        #[inline(always)]
+        move |stack, (ids, running)| {
+            let top = stack.top();
+            for &id in ids {
+                if let Some(entity) = world.push(stack, id)? {
+                    let class = world.class(entity.tenant.class);
+                    if running.replace((id, class.number)).is_none_or(|(_, last)| last != class.number) {
+                        mistakes::check_colon(stack, class, call.name, call.args)?;
+                    }
+                    if let Some(method) = call.push(entity, class)? {
+                        return Ok(Some(method));
+                    }
+                }
+                stack.truncate(top);
+            }
+            Ok(None)
+        },
+        |(_, running)| {
+            let (id, class) = running.expect("a call was made");
+            Ok((id, world.class(class).name.clone()))
+        },
+    )
 }

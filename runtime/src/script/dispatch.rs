@@ -12,7 +12,7 @@ use super::world::{ClassData, Definition, Instance, Metamethods, World, despawne
 use crate::call::push_again;
 use crate::error::{Error, Result, words};
 use crate::object::{CHILDREN_OF_ROOT, Found, Node, Stage};
-use crate::stack::{Entry, Native, Pinned, Stack, Table, Value};
+use crate::stack::{Entry, Native, Pinned, Quick, Stack, Table, Value, Via};
 
 /// The methods that every entity has, unless its class or its Rust type has one of the same name.
 const BUILT_IN: [(&[u8], Entry); 2] =
@@ -24,8 +24,8 @@ impl Metamethods {
         let function = |entry| Pinned::new(stack.push_function_with(entry, class)?);
         let text = |text: &str| Pinned::new(stack.push(text)?);
         let mut entries = vec![
-            (text("__index")?, function(Entry::of::<Index>())?),
-            (text("__newindex")?, function(Entry::of::<NewIndex>())?),
+            (text("__index")?, function(Entry::quick::<Index>())?),
+            (text("__newindex")?, function(Entry::quick::<NewIndex>())?),
             (text("__tostring")?, function(Entry::of::<ToString>())?),
             (text("__metatable")?, text(&class.name)?),
         ];
@@ -36,7 +36,7 @@ impl Metamethods {
             }
         }
         let of_cache = stack.push_table(0, 1)?;
-        stack.push_function_with(Entry::of::<IndexPastCache>(), class)?;
+        stack.push_function_with(Entry::quick::<IndexPastCache>(), class)?;
         of_cache.pop_field(c"__index")?;
         Ok(Self {
             entries,
@@ -66,6 +66,13 @@ fn checked<'a>(stack: Stack<'a>, class: &ClassData, root: Option<Node<'a>>) -> R
 /// `__index` of an entity that has no cache.
 struct Index;
 
+impl Quick for Index {
+    #[inline(always)]
+    fn quickly(stack: Stack<'_>) -> Option<c_int> {
+        class(stack).members().read_quickly(stack, Via::Handle)
+    }
+}
+
 impl Native for Index {
     #[inline(always)]
     fn call(stack: Stack<'_>) -> Result<c_int> {
@@ -87,6 +94,13 @@ impl Native for Index {
 
 /// `__index` of a cache, which Lua calls with the cache rather than the entity.
 struct IndexPastCache;
+
+impl Quick for IndexPastCache {
+    #[inline(always)]
+    fn quickly(stack: Stack<'_>) -> Option<c_int> {
+        class(stack).members().read_quickly(stack, Via::Hidden)
+    }
+}
 
 impl Native for IndexPastCache {
     #[inline(always)]
@@ -200,6 +214,13 @@ impl Native for IndexWhenDead {
 
 struct NewIndex;
 
+impl Quick for NewIndex {
+    #[inline(always)]
+    fn quickly(stack: Stack<'_>) -> Option<c_int> {
+        class(stack).members().write_quickly(stack, Via::Handle)
+    }
+}
+
 impl Native for NewIndex {
     #[inline(always)]
     fn call(stack: Stack<'_>) -> Result<c_int> {
@@ -222,10 +243,6 @@ fn add_field(stack: Stack<'_>, class: &ClassData) -> Result<()> {
     entity.alive().map_err(refused)?;
     if key.bytes().is_some() {
         check_declared(entity, class, key).map_err(refused)?;
-    }
-    let overridden = class.overridden.push_table(stack)?;
-    if overridden.get(key)?.boolean() == Some(false) {
-        overridden.set(key, stack.push(true)?)?;
     }
     entity.table.set(key, stack.at(3))
 }

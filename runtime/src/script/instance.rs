@@ -179,6 +179,9 @@ pub(super) fn remove(entity: Instance<'_>, class: &ClassData) -> Result<Option<N
     world.release(tenant.id);
     list.replace_element(tenant.position.get() as usize, gap);
     class.gaps.set(class.gaps.get() + 1);
+    if class.loops.get() > 0 {
+        class.departed.borrow_mut().push((tenant.position.get(), tenant.id));
+    }
     metatable.replace(index_key, index);
     tasks.cancel(stack, tenant.id);
     close_gaps(stack, class);

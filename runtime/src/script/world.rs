@@ -46,9 +46,8 @@ pub(super) struct ClassData {
     pub(super) gaps: Cell<u32>,
     /// How many loops over the list are running. Meanwhile its gaps must stay.
     pub(super) loops: Cell<u32>,
-    /// For each name that `call_all` has used: whether an entity may answer it differently from
-    /// its class.
-    pub(super) overridden: Pinned,
+    /// The positions and ids of those despawned during these loops.
+    pub(super) departed: RefCell<Vec<(u32, EntityId)>>,
     /// Whether any entity has a Rust method in its cache.
     pub(super) has_cached_methods: Cell<bool>,
     pub(super) strict_by_host: Cell<bool>,
@@ -159,7 +158,7 @@ impl World {
     ) -> Result<&ClassData> {
         let _scope = stack.scope();
         let table = || Pinned::new(stack.push_table(0, 0)?.value());
-        let (list, overridden, declared, forward) = (table()?, table()?, table()?, table()?);
+        let (list, declared, forward) = (table()?, table()?, table()?);
         let mut classes = self.classes.borrow_mut();
         let number = u16::try_from(classes.len()).map_err(|_| Error::new("too many classes"))?;
         classes.push(Rc::new(ClassData {
@@ -173,7 +172,7 @@ impl World {
             len: Cell::new(0),
             gaps: Cell::new(0),
             loops: Cell::new(0),
-            overridden,
+            departed: RefCell::default(),
             has_cached_methods: Cell::new(false),
             strict_by_host: Cell::new(false),
             is_reloading: Cell::new(false),
@@ -267,6 +266,14 @@ impl ClassData {
         Ok(Instance::of(stack.collapse_to(list.value().index())))
     }
 
+    /// The id of the entity that is at `position`, or was when a running loop began.
+    pub(super) fn id_at(&self, stack: Stack<'_>, position: u32) -> Result<EntityId> {
+        let _scope = stack.scope();
+        let departed = || self.departed.borrow().iter().rfind(|(own, _)| *own == position).map(|(_, id)| *id);
+        let id = self.push_at(stack, position)?.map(|entity| entity.tenant.id).or_else(departed);
+        id.ok_or_else(|| Error::script("the class's list was altered"))
+    }
+
     /// Calls `visit` with each entity that is alive now and still is when its turn comes.
     pub(super) fn for_each<'a>(
         &self,
@@ -282,14 +289,17 @@ impl ClassData {
 
     /// Keeps every entity's position as it is, until the result is dropped.
     pub(super) fn looping(&self) -> impl Drop {
-        struct Looping<'a>(&'a Cell<u32>);
+        struct Looping<'a>(&'a ClassData);
         impl Drop for Looping<'_> {
             fn drop(&mut self) {
-                self.0.set(self.0.get() - 1);
+                self.0.loops.set(self.0.loops.get() - 1);
+                if self.0.loops.get() == 0 {
+                    self.0.departed.borrow_mut().clear();
+                }
             }
         }
         self.loops.set(self.loops.get() + 1);
-        Looping(&self.loops)
+        Looping(self)
     }
 
     /// What `ask` says about this class or, failing that, its nearest ancestor.

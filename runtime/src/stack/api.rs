@@ -25,6 +25,14 @@ pub(super) const HIDDEN_KEY: usize = 1 << (usize::BITS / 2);
 #[derive(Clone, Copy)]
 pub(super) struct Pin;
 
+/// A number or a boolean: a value that needs neither a stack slot nor the collector.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scalar {
+    Integer(i64),
+    Float(f64),
+    Boolean(bool),
+}
+
 /// Whether slots are reached directly.
 pub(super) const DIRECT: bool = false;
 
@@ -68,19 +76,26 @@ pub(super) unsafe fn integer(state: *mut lua_State, index: c_int) -> Option<i64>
     }
 }
 
-/// The value, if it is any number.
 #[inline]
-pub(super) unsafe fn number(state: *mut lua_State, index: c_int) -> Option<f64> {
-    // SAFETY: the slot holds a number.
-    unsafe { (type_of(state, index) == ffi::LUA_TNUMBER).then(|| ffi::lua_tonumber(state, index)) }
+pub(super) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Option<Scalar> {
+    // SAFETY: each read follows a check of the slot's type.
+    unsafe {
+        match type_of(state, index) {
+            ffi::LUA_TNUMBER => Some(match integer(state, index) {
+                Some(integer) => Scalar::Integer(integer),
+                None => Scalar::Float(ffi::lua_tonumber(state, index)),
+            }),
+            ffi::LUA_TBOOLEAN => Some(Scalar::Boolean(ffi::lua_toboolean(state, index) != 0)),
+            _ => None,
+        }
+    }
 }
 
+/// For a string, an address that equal strings share if they are short enough to be interned.
 #[inline]
-pub(super) unsafe fn boolean(state: *mut lua_State, index: c_int) -> Option<bool> {
-    // SAFETY: the slot holds a boolean.
-    unsafe {
-        (type_of(state, index) == ffi::LUA_TBOOLEAN).then(|| ffi::lua_toboolean(state, index) != 0)
-    }
+pub(super) unsafe fn interned(state: *mut lua_State, index: c_int) -> Option<usize> {
+    // SAFETY: by the module's contract.
+    unsafe { bytes(state, index) }.map(|bytes| bytes.as_ptr().addr())
 }
 
 /// The bytes of a string, valid for as long as the string is reachable.
@@ -110,21 +125,21 @@ pub(super) unsafe fn push_nil(state: *mut lua_State) {
 }
 
 #[inline]
-pub(super) unsafe fn push_bool(state: *mut lua_State, value: bool) {
+pub(super) unsafe fn push_scalar(state: *mut lua_State, scalar: Scalar) {
     // SAFETY: by the module's contract.
-    unsafe { ffi::lua_pushboolean(state, value.into()) }
+    unsafe {
+        match scalar {
+            Scalar::Integer(integer) => ffi::lua_pushinteger(state, integer),
+            Scalar::Float(float) => ffi::lua_pushnumber(state, float),
+            Scalar::Boolean(boolean) => ffi::lua_pushboolean(state, boolean.into()),
+        }
+    }
 }
 
 #[inline]
-pub(super) unsafe fn push_integer(state: *mut lua_State, value: i64) {
+pub(super) unsafe fn push_address(state: *mut lua_State, address: *mut c_void) {
     // SAFETY: by the module's contract.
-    unsafe { ffi::lua_pushinteger(state, value) }
-}
-
-#[inline]
-pub(super) unsafe fn push_float(state: *mut lua_State, value: f64) {
-    // SAFETY: by the module's contract.
-    unsafe { ffi::lua_pushnumber(state, value) }
+    unsafe { ffi::lua_pushlightuserdata(state, address) }
 }
 
 /// Pushes the value at `index`, or nil if that is past the top.
@@ -147,9 +162,9 @@ pub(super) unsafe fn copy(state: *mut lua_State, from: c_int, to: c_int) {
     unsafe { ffi::lua_copy(state, from, to) }
 }
 
-/// Remembers the top value, which the caller keeps alive in the registry.
+/// Remembers a value in the frame, which the caller keeps alive in the registry.
 #[inline]
-pub(super) unsafe fn pin(_: *mut lua_State) -> Pin {
+pub(super) unsafe fn pin(_: *mut lua_State, _index: c_int) -> Pin {
     Pin
 }
 
@@ -159,9 +174,14 @@ pub(super) unsafe fn push_pinned(state: *mut lua_State, reference: c_int, _: Pin
     unsafe { ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, reference.into()) };
 }
 
-/// The memory of a userdata whose metatable carries the [`MARK`].
+/// The memory of a userdata whose metatable carries the [`MARK`]. If the caller knows which such
+/// metatable it wants, `expected` is its address, and that is compared instead.
 #[inline]
-pub(super) unsafe fn marked(state: *mut lua_State, index: c_int) -> Option<NonNull<u8>> {
+pub(super) unsafe fn marked(
+    state: *mut lua_State,
+    index: c_int,
+    expected: Option<usize>,
+) -> Option<NonNull<u8>> {
     // SAFETY: room is made before anything is pushed, and a metatable is a table.
     unsafe {
         if type_of(state, index) != ffi::LUA_TUSERDATA
@@ -170,19 +190,24 @@ pub(super) unsafe fn marked(state: *mut lua_State, index: c_int) -> Option<NonNu
         {
             return None;
         }
-        ffi::lua_rawgeti(state, -1, 1);
-        let mark = ffi::lua_touserdata(state, -1);
-        ffi::lua_pop(state, 2);
-        let memory = NonNull::new(ffi::lua_touserdata(state, index).cast());
-        memory.filter(|_| std::ptr::eq(mark.cast(), &MARK))
+        let (is_ours, pushed) = match expected {
+            Some(expected) => (ffi::lua_topointer(state, -1).addr() == expected, 1),
+            None => {
+                ffi::lua_rawgeti(state, -1, 1);
+                (std::ptr::eq(ffi::lua_touserdata(state, -1).cast(), &MARK), 2)
+            }
+        };
+        ffi::lua_pop(state, pushed);
+        NonNull::new(ffi::lua_touserdata(state, index).cast()).filter(|_| is_ours)
     }
 }
 
-/// The marked userdata that is the first element of a table's metatable.
+/// Like [`marked`], for the first element of a table's metatable.
 #[inline]
 pub(super) unsafe fn marked_in_metatable(
     state: *mut lua_State,
     index: c_int,
+    expected: Option<usize>,
 ) -> Option<NonNull<u8>> {
     // SAFETY: room is made before anything is pushed, and a metatable is a table.
     unsafe {
@@ -193,10 +218,36 @@ pub(super) unsafe fn marked_in_metatable(
             return None;
         }
         ffi::lua_rawgeti(state, -1, 1);
-        let memory = marked(state, top(state));
+        let memory = marked(state, top(state), expected);
         ffi::lua_pop(state, 2);
         memory
     }
+}
+
+/// Like [`marked`], for a table's entry under [`HIDDEN_KEY`]. It may miss an entry that is there.
+#[inline]
+pub(super) unsafe fn marked_hidden(
+    state: *mut lua_State,
+    index: c_int,
+    expected: Option<usize>,
+) -> Option<NonNull<u8>> {
+    // SAFETY: room is made before anything is pushed, and the slot holds a table.
+    unsafe {
+        if type_of(state, index) != ffi::LUA_TTABLE || !has_room(state, 1) {
+            return None;
+        }
+        push_hidden(state, index);
+        let memory = marked(state, top(state), expected);
+        ffi::lua_pop(state, 1);
+        memory
+    }
+}
+
+/// Pushes user value `n` of the full userdata at `index`, or nil if it has no such value.
+#[inline]
+pub(super) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {
+    // SAFETY: by the caller's promise.
+    unsafe { ffi::lua_getiuservalue(state, index, n) };
 }
 
 /// Pushes `table[HIDDEN_KEY]`.
@@ -235,9 +286,44 @@ pub(super) unsafe fn push_entry(state: *mut lua_State, table: c_int, key: c_int)
     }
 }
 
-/// Pops the top value into `table[n]` if that is sure not to allocate. Here it never is.
+/// A shortcut to a table's elements, valid while the table is reachable. Each operation may decline,
+/// and none allocates. The C API has no shortcuts, so here they all do.
+#[derive(Clone, Copy)]
+pub(super) struct Elements;
+
+impl Elements {
+    #[inline]
+    pub(super) unsafe fn of(_: *mut lua_State, _table: c_int) -> Self {
+        Self
+    }
+
+    #[inline]
+    pub(super) unsafe fn scalar(self, _n: i64) -> Option<Scalar> {
+        None
+    }
+
+    #[inline]
+    pub(super) unsafe fn try_set_scalar(self, _n: i64, _: Scalar) -> bool {
+        false
+    }
+
+    /// Sets element `n` to the value at `index`.
+    #[inline]
+    pub(super) unsafe fn try_set(self, _n: i64, _: *mut lua_State, _index: c_int) -> bool {
+        false
+    }
+}
+
+/// Pops a key and a value into a table, if that is sure to be a new key that has room already.
 #[inline]
-pub(super) unsafe fn try_pop_into_element(_: *mut lua_State, _: c_int, _: i64) -> bool {
+pub(super) unsafe fn try_pop_entry(_: *mut lua_State, _table: c_int) -> bool {
+    false
+}
+
+/// In a frame of a key, `args` arguments, a list and a class table: pushes the call of the class's
+/// function for that key on element `n` of the list, if that is a table without such a key itself.
+#[inline]
+pub(super) unsafe fn try_push_method_call(_: *mut lua_State, _args: c_int, _n: i64) -> bool {
     false
 }
 

@@ -35,14 +35,15 @@ use std::ffi::{CStr, c_int, c_void};
 
 use mlua::ffi;
 
+pub use api::Scalar;
 pub(crate) use libraries::{open, restrict};
 pub(crate) use pinned::{Pinned, Ref};
 pub(crate) use state::{Shared, Version};
 pub(crate) use table::Table;
 pub(crate) use thread::{Resumed, Thread};
 pub use trampoline::Entry;
-pub(crate) use trampoline::{Native, Router};
-pub(crate) use userdata::USERDATA_ALIGN;
+pub(crate) use trampoline::{Native, Quick, Router};
+pub(crate) use userdata::{Marked, USERDATA_ALIGN, Via};
 pub(crate) use value::Kind;
 pub use value::Value;
 
@@ -157,27 +158,25 @@ impl<'a> Stack<'a> {
     }
 
     #[inline(always)]
+    pub(crate) fn push_scalar(self, scalar: Scalar) -> Result<()> {
+        #[cold]
+        #[inline(never)]
+        fn grow_and_push(stack: Stack<'_>, scalar: Scalar) -> Result<()> {
+            stack.grow(1).map(|()| _ = stack.try_push_scalar(scalar))
+        }
+        self.try_push_scalar(scalar).map_or_else(|| grow_and_push(self, scalar), Ok)
+    }
+
+    /// Pushes a scalar, if the stack has room as it is.
+    #[inline(always)]
+    pub(crate) fn try_push_scalar(self, scalar: Scalar) -> Option<()> {
+        // SAFETY: the push happens only if there is room.
+        unsafe { prim::has_room(self.state(), 1).then(|| prim::push_scalar(self.state(), scalar)) }
+    }
+
+    #[inline(always)]
     pub(crate) fn push_bool(self, value: bool) -> Result<()> {
-        self.reserve(1)?;
-        // SAFETY: there is room.
-        unsafe { prim::push_bool(self.state(), value) };
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(crate) fn push_integer(self, value: i64) -> Result<()> {
-        self.reserve(1)?;
-        // SAFETY: there is room.
-        unsafe { prim::push_integer(self.state(), value) };
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(crate) fn push_float(self, value: f64) -> Result<()> {
-        self.reserve(1)?;
-        // SAFETY: there is room.
-        unsafe { prim::push_float(self.state(), value) };
-        Ok(())
+        self.push_scalar(Scalar::Boolean(value))
     }
 
     /// Pushes an address, as a light userdata. Scripts cannot make these.
@@ -185,7 +184,7 @@ impl<'a> Stack<'a> {
     pub(crate) fn push_address<T>(self, address: *const T) -> Result<()> {
         self.reserve(1)?;
         // SAFETY: there is room, and Lua never follows the pointer.
-        unsafe { ffi::lua_pushlightuserdata(self.state(), address as *mut c_void) };
+        unsafe { prim::push_address(self.state(), address as *mut c_void) };
         Ok(())
     }
 

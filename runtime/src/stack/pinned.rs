@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use mlua::ffi;
 
-use super::{Shared, Stack, Table, Value, prim};
+use super::{Scalar, Shared, Stack, Table, Value, prim};
 use crate::error::{Error, Result};
 
 /// A value that halua keeps for as long as the state lives, and uses only on that state.
@@ -21,7 +21,7 @@ impl Pinned {
         value.push()?;
         // SAFETY: the value is on top, and `luaL_ref`, which has room, pops it.
         unsafe {
-            let pin = prim::pin(stack.state());
+            let pin = prim::pin(stack.state(), stack.top());
             let reference =
                 stack.allocate(1, 0, |state| ffi::luaL_ref(state, ffi::LUA_REGISTRYINDEX))?;
             Ok(Self { reference, pin })
@@ -59,9 +59,9 @@ pub(crate) struct Ref {
 }
 
 impl Ref {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(value: Value<'_>) -> Result<Self> {
-        debug_assert!(!value.is_nil());
+        assert!(!value.is_nil());
         let stack = value.stack;
         stack.reserve(1)?;
         let mut references = stack.shared.references.borrow_mut();
@@ -73,10 +73,11 @@ impl Ref {
         *count = 1;
         // SAFETY: there is room, and the registry has the key, so nothing is allocated.
         let pin = unsafe {
-            prim::push_copy(stack.state(), value.index);
-            let pin = prim::pin(stack.state());
-            ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, (*reference).into());
-            pin
+            if !stack.shared.registry.try_set((*reference).into(), stack.state(), value.index) {
+                prim::push_copy(stack.state(), value.index);
+                ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, (*reference).into());
+            }
+            prim::pin(stack.state(), value.index)
         };
         let value = Pinned { reference: *reference, pin };
         Ok(Self { shared: stack.shared.handle(), value, slot })
@@ -129,11 +130,13 @@ impl Drop for Ref {
         drop(references);
         // A state that is closing frees the value anyway.
         let Ok(_open) = self.shared.lua() else { return };
-        let stack = Stack { shared: &self.shared };
-        if stack.push_bool(false).is_ok() {
-            let reference = self.value.reference.into();
-            // SAFETY: the value is on top, and the registry has the key, so nothing is allocated.
-            unsafe { ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, reference) }
+        let (stack, reference) = (Stack { shared: &self.shared }, self.value.reference.into());
+        // SAFETY: the state is open, and its registry has the key, so nothing is allocated.
+        unsafe {
+            let is_cleared = self.shared.registry.try_set_scalar(reference, Scalar::Boolean(false));
+            if !is_cleared && stack.push_bool(false).is_ok() {
+                ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, reference);
+            }
         }
     }
 }

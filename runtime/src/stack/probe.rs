@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{api, prim};
+use super::{Scalar, api, prim};
 use crate::error::{Error, Result};
 
 /// One value of each shape that the primitives tell apart.
@@ -15,9 +15,10 @@ const SAMPLES: &str = r#"
     shrunk[8], shrunk[7] = nil, nil
     local _ = #shrunk
     shrunk[8] = 8
-    local object = setmetatable({}, {__index = check})
-    return check(nil, true, false, -7, 2.5, "key", ("long"):rep(20), check, userdata,
-        {1, 2.5, "key", nil, 5, key = 1, other = 2}, shrunk, setmetatable({}, {userdata}))
+    local object, old = setmetatable({}, {__index = check}), {false}
+    collectgarbage("generational")
+    return check(nil, true, false, -7, 1234, 2.5, "key", ("long"):rep(20), check, userdata,
+        {1, 2.5, "key", nil, 5, key = 1, other = 2}, shrunk, setmetatable({}, {userdata}), old)
         and object.field == true and not pcall(function() object:method() end)
 "#;
 
@@ -58,7 +59,7 @@ unsafe extern "C-unwind" fn compare(state: *mut lua_State) -> c_int {
         if top == 2 {
             match prim::indexing_for_call(state) {
                 Some(true) => api::push_nil(state),
-                _ if api::bytes(state, 2) == Some(b"field") => api::push_bool(state, true),
+                _ if api::bytes(state, 2) == Some(b"field") => api::push_scalar(state, Scalar::Boolean(true)),
                 _ => ffi::lua_pushcfunction(state, nothing),
             }
             return 1;
@@ -69,8 +70,9 @@ unsafe extern "C-unwind" fn compare(state: *mut lua_State) -> c_int {
             && prim::upvalue(state, 1) == api::upvalue(state, 1)
             && prim::allocator(state) == api::allocator(state)
             && (1..=top + 1).all(|index| same_value(state, index))
-            && (1..=top).all(|index| same_table(state, index, top));
-        api::push_bool(state, agrees);
+            && (1..=top).all(|index| same_table(state, index, top))
+            && writes_are_seen(state, top);
+        api::push_scalar(state, Scalar::Boolean(agrees));
     }
     1
 }
@@ -84,11 +86,32 @@ unsafe fn same_value(state: *mut lua_State, index: c_int) -> bool {
     unsafe {
         prim::type_of(state, index) == api::type_of(state, index)
             && prim::integer(state, index) == api::integer(state, index)
-            && prim::number(state, index) == api::number(state, index)
-            && prim::boolean(state, index) == api::boolean(state, index)
+            && prim::scalar(state, index) == api::scalar(state, index)
             && prim::bytes(state, index) == api::bytes(state, index)
-            && prim::marked(state, index) == api::marked(state, index)
-            && prim::marked_in_metatable(state, index) == api::marked_in_metatable(state, index)
+            && prim::marked(state, index, None) == api::marked(state, index, None)
+            && prim::marked_in_metatable(state, index, None)
+                == api::marked_in_metatable(state, index, None)
+    }
+}
+
+/// Checks that the C API finds what is written in place, and that the collector's colour is seen:
+/// the table at `top` is old, so it must refuse a collectable value.
+unsafe fn writes_are_seen(state: *mut lua_State, top: c_int) -> bool {
+    // SAFETY: at most four values are pushed, and nothing here needs dropping if one raises.
+    unsafe {
+        let mut seen = !prim::Elements::of(state, top).try_set(1, state, top);
+        for key in 1..top {
+            ffi::lua_createtable(state, 0, 8);
+            api::push_copy(state, key);
+            api::push_copy(state, top + 2);
+            api::push_copy(state, top);
+            if prim::try_pop_entry(state, top + 1) {
+                api::push_entry(state, top + 1, top + 2);
+                seen &= ffi::lua_rawequal(state, -1, top) != 0;
+            }
+            api::truncate(state, top);
+        }
+        seen
     }
 }
 

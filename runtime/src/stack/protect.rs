@@ -4,6 +4,7 @@ use std::ffi::{CString, c_int};
 
 use mlua::ffi::{self, lua_State};
 
+use super::trampoline::catching;
 use super::{Entry, Kind, Native, Pinned, Stack, Table, Value, allocator};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -103,6 +104,63 @@ impl<'a> Stack<'a> {
         match unsafe { ffi::lua_pcall(self.state(), args, ffi::LUA_MULTRET, handler.index) } {
             ffi::LUA_OK => Ok(()),
             status => Err(self.pop_traced_error(status)),
+        }
+    }
+
+    /// Makes many calls under one protection, which is cheaper than one each.
+    ///
+    /// `next` runs in a new frame that starts with copies of the `count` values from `first`. It
+    /// leaves a function and its arguments on top and returns the function, or `None` to stop.
+    /// Results are dropped. The outer error is `next`'s own; the inner one is from a call.
+    #[inline]
+    pub(crate) fn call_many<C, F>(self, first: Value<'a>, count: c_int, cursor: &mut C, next: F) -> Result<Result<()>>
+    where
+        F: for<'s> Fn(Stack<'s>, &mut C) -> Result<Option<Value<'s>>> + Copy,
+    {
+        struct Job<'a, C, F> {
+            stack: Stack<'a>,
+            cursor: &'a mut C,
+            next: F,
+            has_called: bool,
+            failure: Option<Error>,
+        }
+        unsafe extern "C-unwind" fn run<C, F>(state: *mut lua_State) -> c_int
+        where
+            F: for<'s> Fn(Stack<'s>, &mut C) -> Result<Option<Value<'s>>> + Copy,
+        {
+            // SAFETY: the last argument points to the job, which outlives the call. This frame owns
+            // nothing while a function runs, so an error may jump over it.
+            unsafe {
+                let job = &mut *ffi::lua_touserdata(state, -1).cast::<Job<'_, C, F>>();
+                let (stack, next) = (job.stack, job.next);
+                let kept = stack.top() - 1;
+                loop {
+                    stack.truncate(kept);
+                    let function = match catching(|| next(stack, job.cursor)) {
+                        Ok(Some(function)) => function.index,
+                        done => {
+                            job.failure = done.err();
+                            return 0;
+                        }
+                    };
+                    job.has_called = true;
+                    ffi::lua_call(state, stack.top() - function, 0);
+                }
+            }
+        }
+        let _scope = self.scope();
+        let mut job = Job { stack: self, cursor, next, has_called: false, failure: None };
+        let handler = self.push_handler()?;
+        self.reserve(1)?;
+        // SAFETY: there is room, and a C function without upvalues is pushed without allocating.
+        unsafe { ffi::lua_pushcfunction(self.state(), run::<C, F>) };
+        let function = self.last();
+        (0..count).try_for_each(|n| self.at(first.index + n).push().map(drop))?;
+        self.push_address(&raw mut job)?;
+        match (self.call(handler, function), job.failure) {
+            (_, Some(failure)) => Err(failure),
+            (Err(error), _) if !job.has_called => Err(error),
+            (called, _) => Ok(called),
         }
     }
 

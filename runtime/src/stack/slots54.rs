@@ -7,15 +7,15 @@
 //! # Safety
 //!
 //! The contract is that of the same functions in `api`. No pointer into a stack or a table outlives
-//! the function that took it, and none of them lets the collector run. Only values that the
-//! collector ignores are written into tables, so no write barrier is due.
+//! the function that took it, and none of them lets the collector run. A table that the
+//! collector has finished with is never given a collectable value, so no write barrier is due.
 
 use std::ffi::{c_int, c_void};
 use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
-use super::api::{self, HIDDEN_KEY, MARK};
+use super::api::{self, HIDDEN_KEY, MARK, Scalar};
 
 pub(super) const DIRECT: bool = true;
 
@@ -32,6 +32,12 @@ const SHORT_STRING: u8 = 0x44;
 const LONG_STRING: u8 = 0x54;
 const TABLE: u8 = 0x45;
 const USERDATA: u8 = 0x47;
+
+/// The colour of an object that the collector has finished with.
+const BLACK: u8 = 1 << 5;
+
+/// The bits of a table's flags that remember which metamethods it lacks.
+const ABSENT_METAMETHODS: u8 = 0x3f;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -116,7 +122,8 @@ struct Closure {
 #[repr(C)]
 struct Table {
     next: *mut c_void,
-    header: [u8; 2],
+    tag: u8,
+    colour: u8,
     flags: u8,
     log_nodes: u8,
     /// A safe bound for `array`, which may be longer: see `array_len`.
@@ -176,13 +183,18 @@ unsafe fn table_at(state: *mut lua_State, index: c_int) -> *mut Table {
     unsafe { (*base(state).add(index as usize)).payload.assume_init().pointer.cast() }
 }
 
-/// Copies a value. An empty table slot is a variant of nil that must not get onto the stack.
+/// A value read from a table, where an empty slot is a variant of nil that must not get onto a stack.
+#[inline(always)]
+fn normal(from: Slot) -> Slot {
+    Slot { tag: if from.tag & TYPE == NIL { NIL } else { from.tag }, ..from }
+}
+
 #[inline(always)]
 unsafe fn store(to: *mut Slot, from: Slot) {
     // SAFETY: the caller gives a live slot.
     unsafe {
         (*to).payload = from.payload;
-        (*to).tag = if from.tag & TYPE == NIL { NIL } else { from.tag };
+        (*to).tag = from.tag;
     }
 }
 
@@ -222,27 +234,42 @@ pub(super) unsafe fn type_of(state: *mut lua_State, index: c_int) -> c_int {
 }
 
 #[inline(always)]
+unsafe fn decode(slot: *const Slot) -> Option<Scalar> {
+    // SAFETY: the slot is live, and the tag says which field holds the value.
+    unsafe {
+        match (*slot).tag {
+            FLOAT => Some(Scalar::Float((*slot).payload.assume_init().float)),
+            INTEGER => Some(Scalar::Integer((*slot).payload.assume_init().integer)),
+            tag => (tag == TRUE || tag == FALSE).then_some(Scalar::Boolean(tag == TRUE)),
+        }
+    }
+}
+
+#[inline(always)]
+fn encode(scalar: Scalar) -> Slot {
+    match scalar {
+        Scalar::Float(float) => value(Payload { float }, FLOAT),
+        Scalar::Integer(integer) => value(Payload { integer }, INTEGER),
+        Scalar::Boolean(boolean) => value(Payload { integer: 0 }, if boolean { TRUE } else { FALSE }),
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Option<Scalar> {
+    // SAFETY: the slot is in the frame.
+    unsafe { decode(slot(state, index)?) }
+}
+
+#[inline(always)]
 pub(super) unsafe fn integer(state: *mut lua_State, index: c_int) -> Option<i64> {
     // SAFETY: the tag says which field holds the value.
     unsafe { Some(tagged(state, index, INTEGER)?.integer) }
 }
 
 #[inline(always)]
-pub(super) unsafe fn number(state: *mut lua_State, index: c_int) -> Option<f64> {
-    // SAFETY: the tag says which field holds the value.
-    unsafe {
-        match tagged(state, index, FLOAT) {
-            Some(payload) => Some(payload.float),
-            None => integer(state, index).map(|integer| integer as f64),
-        }
-    }
-}
-
-#[inline(always)]
-pub(super) unsafe fn boolean(state: *mut lua_State, index: c_int) -> Option<bool> {
-    // SAFETY: the slot is in the frame.
-    let tag = unsafe { (*slot(state, index)?).tag };
-    (tag == TRUE || tag == FALSE).then_some(tag == TRUE)
+pub(super) unsafe fn interned(state: *mut lua_State, index: c_int) -> Option<usize> {
+    // SAFETY: the tag says that the payload is a string.
+    unsafe { Some(tagged(state, index, SHORT_STRING)?.pointer.addr()) }
 }
 
 #[inline(always)]
@@ -277,21 +304,15 @@ pub(super) unsafe fn push_nil(state: *mut lua_State) {
 }
 
 #[inline(always)]
-pub(super) unsafe fn push_bool(state: *mut lua_State, boolean: bool) {
+pub(super) unsafe fn push_scalar(state: *mut lua_State, scalar: Scalar) {
     // SAFETY: by the module's contract.
-    unsafe { push(state, value(Payload { integer: 0 }, if boolean { TRUE } else { FALSE })) }
+    unsafe { push(state, encode(scalar)) }
 }
 
 #[inline(always)]
-pub(super) unsafe fn push_integer(state: *mut lua_State, integer: i64) {
+pub(super) unsafe fn push_address(state: *mut lua_State, pointer: *mut c_void) {
     // SAFETY: by the module's contract.
-    unsafe { push(state, value(Payload { integer }, INTEGER)) }
-}
-
-#[inline(always)]
-pub(super) unsafe fn push_float(state: *mut lua_State, float: f64) {
-    // SAFETY: by the module's contract.
-    unsafe { push(state, value(Payload { float }, FLOAT)) }
+    unsafe { push(state, value(Payload { pointer }, LIGHT_USERDATA)) }
 }
 
 #[inline(always)]
@@ -312,9 +333,9 @@ pub(super) unsafe fn copy(state: *mut lua_State, from: c_int, to: c_int) {
 }
 
 #[inline(always)]
-pub(super) unsafe fn pin(state: *mut lua_State) -> Pin {
-    // SAFETY: the frame is not empty.
-    unsafe { *(*state.cast::<State>()).top.sub(1) }
+pub(super) unsafe fn pin(state: *mut lua_State, index: c_int) -> Pin {
+    // SAFETY: the slot is in the frame.
+    unsafe { *base(state).add(index as usize) }
 }
 
 #[inline(always)]
@@ -335,35 +356,71 @@ unsafe fn first(metatable: *const Table, tag: u8) -> Option<*mut c_void> {
     }
 }
 
+/// The userdata's memory, if it has the metatable at `expected`, or with none expected, a marked one.
 #[inline(always)]
-unsafe fn memory_if_marked(userdata: *mut Userdata) -> Option<NonNull<u8>> {
+unsafe fn memory(userdata: *mut Userdata, expected: Option<usize>) -> Option<NonNull<u8>> {
     // SAFETY: the userdata is live, and its memory follows its user values.
     unsafe {
-        if !std::ptr::eq(first((*userdata).metatable, LIGHT_USERDATA)?.cast(), &MARK) {
-            return None;
-        }
-        Some(NonNull::new_unchecked(match (*userdata).user_values {
-            0 => (&raw mut (*userdata).memory).cast(),
-            count => (&raw mut (*userdata).values).cast::<Slot>().add(count.into()).cast(),
-        }))
+        let metatable = (*userdata).metatable;
+        let is_ours = match expected {
+            Some(expected) => metatable.addr() == expected,
+            None => std::ptr::eq(first(metatable, LIGHT_USERDATA)?.cast(), &MARK),
+        };
+        is_ours.then(|| {
+            NonNull::new_unchecked(match (*userdata).user_values {
+                0 => (&raw mut (*userdata).memory).cast(),
+                count => (&raw mut (*userdata).values).cast::<Slot>().add(count.into()).cast(),
+            })
+        })
     }
 }
 
 #[inline(always)]
-pub(super) unsafe fn marked(state: *mut lua_State, index: c_int) -> Option<NonNull<u8>> {
+pub(super) unsafe fn marked(
+    state: *mut lua_State,
+    index: c_int,
+    expected: Option<usize>,
+) -> Option<NonNull<u8>> {
     // SAFETY: the tag says that the payload is a userdata.
-    unsafe { memory_if_marked(tagged(state, index, USERDATA)?.pointer.cast()) }
+    unsafe { memory(tagged(state, index, USERDATA)?.pointer.cast(), expected) }
 }
 
 #[inline(always)]
 pub(super) unsafe fn marked_in_metatable(
     state: *mut lua_State,
     index: c_int,
+    expected: Option<usize>,
 ) -> Option<NonNull<u8>> {
     // SAFETY: the tags say what the payloads are.
     unsafe {
         let table = tagged(state, index, TABLE)?.pointer.cast::<Table>();
-        memory_if_marked(first((*table).metatable, USERDATA)?.cast())
+        memory(first((*table).metatable, USERDATA)?.cast(), expected)
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn marked_hidden(
+    state: *mut lua_State,
+    index: c_int,
+    expected: Option<usize>,
+) -> Option<NonNull<u8>> {
+    // SAFETY: the tags say what the payloads are, and every table has a first node.
+    unsafe {
+        let table = tagged(state, index, TABLE)?.pointer.cast::<Table>();
+        let hidden = find(table, 0, LIGHT_USERDATA, HIDDEN_KEY as *mut c_void)?;
+        memory(payload(&hidden, USERDATA)?.pointer.cast(), expected)
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {
+    // SAFETY: the caller promises a full userdata, whose user values are read within their count.
+    unsafe {
+        let userdata = (*base(state).add(index as usize)).payload.assume_init().pointer.cast::<Userdata>();
+        match (1..=c_int::from((*userdata).user_values)).contains(&n) {
+            true => push(state, *(&raw const (*userdata).values).cast::<Slot>().add(n as usize - 1)),
+            false => push_nil(state),
+        }
     }
 }
 
@@ -379,7 +436,7 @@ unsafe fn find(table: *const Table, start: usize, tag: u8, key: *mut c_void) -> 
             }
             node = node.offset((*node).next as isize);
         }
-        Some(*node.cast::<Slot>())
+        Some(normal(*node.cast::<Slot>()))
     }
 }
 
@@ -400,14 +457,45 @@ pub(super) unsafe fn has_metatable(state: *mut lua_State, table: c_int) -> bool 
     unsafe { !(*table_at(state, table)).metatable.is_null() }
 }
 
-/// The array slot for `table[n]`, if there surely is one.
-#[inline(always)]
-unsafe fn element(state: *mut lua_State, table: c_int, n: i64) -> Option<*mut Slot> {
-    // SAFETY: the array has at least `limit` slots.
-    unsafe {
-        let table = table_at(state, table);
+/// A table's elements. A table never moves, so this is valid for as long as the table is reachable.
+#[derive(Clone, Copy)]
+pub(super) struct Elements(*mut Table);
+
+impl Elements {
+    #[inline(always)]
+    pub(super) unsafe fn of(state: *mut lua_State, table: c_int) -> Self {
+        // SAFETY: by the module's contract.
+        Self(unsafe { table_at(state, table) })
+    }
+
+    /// The array slot for element `n`, if there surely is one.
+    #[inline(always)]
+    unsafe fn slot(self, n: i64) -> Option<*mut Slot> {
         let position = (n as u64).wrapping_sub(1);
-        (position < (*table).limit.into()).then(|| (*table).array.add(position as usize))
+        // SAFETY: the array has at least `limit` slots.
+        unsafe { (position < (*self.0).limit.into()).then(|| (*self.0).array.add(position as usize)) }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn scalar(self, n: i64) -> Option<Scalar> {
+        // SAFETY: the table is live.
+        unsafe { decode(self.slot(n)?) }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn try_set_scalar(self, n: i64, scalar: Scalar) -> bool {
+        // SAFETY: the table is live, and the value is not collectable.
+        unsafe { self.slot(n).map(|slot| store(slot, encode(scalar))).is_some() }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn try_set(self, n: i64, state: *mut lua_State, index: c_int) -> bool {
+        // SAFETY: the table is live, the value is in the frame, and no barrier is due.
+        unsafe {
+            let new = *base(state).add(index as usize);
+            let is_safe = new.tag & COLLECTABLE == 0 || (*self.0).colour & BLACK == 0;
+            is_safe && self.slot(n).map(|slot| store(slot, new)).is_some()
+        }
     }
 }
 
@@ -415,8 +503,8 @@ unsafe fn element(state: *mut lua_State, table: c_int, n: i64) -> Option<*mut Sl
 pub(super) unsafe fn push_element(state: *mut lua_State, table: c_int, n: i64) {
     // SAFETY: by the module's contract.
     unsafe {
-        match element(state, table, n) {
-            Some(element) => push(state, *element),
+        match Elements::of(state, table).slot(n) {
+            Some(element) => push(state, normal(*element)),
             None => api::push_element(state, table, n),
         }
     }
@@ -424,8 +512,7 @@ pub(super) unsafe fn push_element(state: *mut lua_State, table: c_int, n: i64) {
 
 #[inline(always)]
 pub(super) unsafe fn push_entry(state: *mut lua_State, table: c_int, key: c_int) {
-    // SAFETY: by the module's contract. Short strings are interned, so the pointers tell, and the
-    // chain starts at the string's hash modulo the number of nodes.
+    // SAFETY: by the module's contract.
     unsafe {
         if let Some(n) = integer(state, key) {
             return push_element(state, table, n);
@@ -433,26 +520,79 @@ pub(super) unsafe fn push_entry(state: *mut lua_State, table: c_int, key: c_int)
         let Some(text) = tagged(state, key, SHORT_STRING) else {
             return api::push_entry(state, table, key);
         };
-        let table = table_at(state, table);
-        let start = (*text.pointer.cast::<Text>()).hash as usize & ((1 << (*table).log_nodes) - 1);
-        match find(table, start, SHORT_STRING, text.pointer) {
+        match find_text(table_at(state, table), text) {
             Some(found) => push(state, found),
             None => push_nil(state),
         }
     }
 }
 
+/// The node where a short string's chain starts: its hash modulo the number of nodes.
 #[inline(always)]
-pub(super) unsafe fn try_pop_into_element(state: *mut lua_State, table: c_int, n: i64) -> bool {
-    // SAFETY: by the module's contract; the value is not collectable.
+unsafe fn start_of(table: *const Table, text: Payload) -> usize {
+    // SAFETY: the caller gives a live table and a short string.
+    unsafe { (*text.pointer.cast::<Text>()).hash as usize & ((1 << (*table).log_nodes) - 1) }
+}
+
+#[inline(always)]
+unsafe fn find_text(table: *const Table, text: Payload) -> Option<Slot> {
+    // SAFETY: as in `start_of`. Short strings are interned, so the pointers tell.
+    unsafe { find(table, start_of(table, text), SHORT_STRING, text.pointer) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn try_push_method_call(state: *mut lua_State, args: c_int, n: i64) -> bool {
+    // SAFETY: the frame is as `api` describes, each tag is checked, and so is the room.
+    let push_call = || unsafe {
+        let (key, args) = (base(state).add(1), args as usize);
+        let name = payload(key, SHORT_STRING)?;
+        let table = |slot| Some(payload(slot, TABLE)?.pointer.cast::<Table>());
+        let object = Elements(table(key.add(args + 1))?).slot(n)?;
+        if find_text(table(object)?, name).is_some_and(|own| own.tag != NIL) {
+            return None;
+        }
+        let method = find_text(table(key.add(args + 2))?, name)?;
+        if c_int::from(method.tag & TYPE) != ffi::LUA_TFUNCTION || !has_room(state, args as c_int + 2) {
+            return None;
+        }
+        let top = (*state.cast::<State>()).top;
+        (*state.cast::<State>()).top = top.add(args + 2);
+        store(top, method);
+        store(top.add(1), *object);
+        (1..args + 1).for_each(|n| store(top.add(n + 1), *key.add(n)));
+        Some(())
+    };
+    push_call().is_some()
+}
+
+#[inline(always)]
+pub(super) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int) -> bool {
+    // SAFETY: by the module's contract. A key's chain starts at the node that its hash names, so if
+    // that node was never used, the key is not in the table and belongs there. `last_free` is null
+    // for the shared, empty node that must not be written.
     unsafe {
-        let last = (*state.cast::<State>()).top.sub(1);
-        let Some(element) = element(state, table, n) else { return false };
-        if (*last).tag & COLLECTABLE != 0 {
+        let table = table_at(state, table);
+        let key = (*state.cast::<State>()).top.sub(2);
+        let (new, last) = (*key.add(1), (1_usize << (*table).log_nodes) - 1);
+        let start = match ((*key).tag, (*key).payload) {
+            (SHORT_STRING, text) => start_of(table, text.assume_init()),
+            (LIGHT_USERDATA, address) if address.assume_init().pointer.addr() as u32 == 0 => 0,
+            (INTEGER, n) => match u32::try_from(n.assume_init().integer) {
+                Ok(n) if n as usize > array_len(table) => (n % (last as u32 | 1)) as usize,
+                _ => return false,
+            },
+            _ => return false,
+        };
+        let node = (*table).nodes.add(start);
+        let is_unused = (*node).key_tag == NIL && !(*table).last_free.is_null();
+        if !is_unused || new.tag == NIL || (*table).colour & BLACK != 0 {
             return false;
         }
-        store(element, *last);
-        (*state.cast::<State>()).top = last;
+        (*node).key = (*key).payload;
+        (*node).key_tag = (*key).tag;
+        store(node.cast(), new);
+        (*table).flags &= !ABSENT_METAMETHODS;
+        (*state.cast::<State>()).top = key;
     }
     true
 }

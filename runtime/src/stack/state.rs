@@ -11,7 +11,7 @@ use mlua::{Lua, WeakLua, ffi};
 use rustc_hash::FxHashMap;
 
 use super::pinned::References;
-use super::{Pinned, Stack, allocator, probe};
+use super::{Pinned, Stack, allocator, prim, probe};
 use crate::error::{Error, ErrorKind, Result};
 
 /// halua's part of one Lua state. It lives in mlua's app data, which outlasts `lua_close`, so every
@@ -28,6 +28,7 @@ pub(crate) struct Shared {
     pub(super) traceback: Cell<Option<String>>,
     pub(super) message_handler: OnceCell<Pinned>,
     pub(super) references: RefCell<References>,
+    pub(super) registry: prim::Elements,
     /// The version of the script whose top level is running.
     pub(crate) loading: RefCell<Option<Version>>,
     /// The last stretch of the host's stack, where no further re-entry may start.
@@ -70,7 +71,7 @@ impl Shared {
             return Ok(Rc::clone(&owner.0));
         }
         probe::check()?;
-        let main = main_thread(lua)?;
+        let (main, registry) = main_thread_and_registry(lua)?;
         let shared = Rc::new_cyclic(|this| Self {
             current: Cell::new(main),
             nesting: Cell::new(0),
@@ -79,6 +80,7 @@ impl Shared {
             traceback: Cell::new(None),
             message_handler: OnceCell::new(),
             references: RefCell::default(),
+            registry,
             loading: RefCell::new(None),
             reserve: stack_reserve(),
             lua: lua.weak(),
@@ -91,6 +93,7 @@ impl Shared {
         }
     }
 
+    #[inline]
     pub(crate) fn handle(&self) -> Rc<Self> {
         self.this.upgrade().expect("a borrowed `Shared` is alive")
     }
@@ -113,12 +116,13 @@ impl Shared {
 
     /// Refuses to go deeper near the end of the host's stack. Lua counts nested C calls for each
     /// thread alone, so recursion that hops between coroutines would escape its count.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_depth(&self) -> Result<()> {
-        if self.reserve.contains(&stack_address()) {
-            return Err(Error::of(ErrorKind::Limit, "stack overflow (Lua and Rust nest too deep)"));
+        #[cold]
+        fn too_deep() -> Error {
+            Error::of(ErrorKind::Limit, "stack overflow (Lua and Rust nest too deep)")
         }
-        Ok(())
+        if self.reserve.contains(&stack_address()) { Err(too_deep()) } else { Ok(()) }
     }
 
     /// The state's one `T`, for as long as `open`, which is this state, is borrowed.
@@ -192,16 +196,17 @@ impl<'a> Stack<'a> {
     }
 }
 
-fn main_thread(lua: &Lua) -> Result<*mut ffi::lua_State> {
-    let mut main = std::ptr::null_mut();
-    // SAFETY: the closure holds nothing to drop, and has room for the one value that it pushes.
+fn main_thread_and_registry(lua: &Lua) -> Result<(*mut ffi::lua_State, prim::Elements)> {
+    let mut found = None;
+    // SAFETY: the closure holds nothing to drop, and has room for the two values that it pushes.
     unsafe {
         lua.exec_raw::<()>((), |state| {
-            ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, ffi::LUA_RIDX_MAINTHREAD);
-            main = ffi::lua_tothread(state, -1);
+            ffi::lua_pushvalue(state, ffi::LUA_REGISTRYINDEX);
+            ffi::lua_rawgeti(state, 1, ffi::LUA_RIDX_MAINTHREAD);
+            found = Some((ffi::lua_tothread(state, 2), prim::Elements::of(state, 1)));
         })?;
     }
-    Ok(main)
+    Ok(found.expect("the closure ran"))
 }
 
 #[inline(always)]

@@ -1,12 +1,13 @@
 //! Tables on the stack. Access here ignores metamethods.
 
 use std::ffi::{CStr, c_int, c_void};
+use std::marker::PhantomData;
 use std::rc::Rc;
 
 use mlua::ffi;
 
 use super::api::HIDDEN_KEY;
-use super::{Pinned, Stack, Value, prim};
+use super::{Pinned, Scalar, Stack, Value, prim};
 use crate::error::{Error, Result};
 
 /// The most entries that a new table may have. Lua raises past its own bound whatever the memory.
@@ -15,6 +16,24 @@ const MAX_ENTRIES: usize = 1 << 30;
 /// A value that is known to be a table.
 #[derive(Clone, Copy)]
 pub(crate) struct Table<'a>(pub(super) Value<'a>);
+
+/// A shortcut to a table's numbers and booleans. Where it declines, go through the stack.
+#[derive(Clone, Copy)]
+pub(crate) struct Elements<'a>(prim::Elements, PhantomData<Table<'a>>);
+
+impl Elements<'_> {
+    #[inline(always)]
+    pub(crate) fn scalar(self, n: usize) -> Option<Scalar> {
+        // SAFETY: the table's slot keeps it alive.
+        unsafe { self.0.scalar(n as i64) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn try_set(self, n: usize, scalar: Scalar) -> bool {
+        // SAFETY: the table's slot keeps it alive.
+        unsafe { self.0.try_set_scalar(n as i64, scalar) }
+    }
+}
 
 impl<'a> Stack<'a> {
     /// Pushes a table with room for so many elements and other entries.
@@ -31,6 +50,18 @@ impl<'a> Stack<'a> {
             })?;
         }
         Ok(Table(self.last()))
+    }
+
+    /// In a frame of a key, `args` arguments, a list and a class table, and nothing else: pushes
+    /// `class[key], list[n], arguments...` and gives the function. It declines anything but a function
+    /// for a table that lacks the key itself, and may decline that too.
+    #[inline(always)]
+    pub(crate) fn try_push_method_call(self, args: c_int, n: usize) -> Option<Value<'a>> {
+        // SAFETY: the frame has as many values as the primitive reads, and it checks their types.
+        let pushed = args >= 0
+            && self.top() == args + 3
+            && unsafe { prim::try_push_method_call(self.state(), args, n as i64) };
+        pushed.then(|| self.at(args + 4))
     }
 
     /// Pushes an empty table that does not keep its values alive.
@@ -126,6 +157,12 @@ impl<'a> Table<'a> {
         Ok(self.0.stack.last())
     }
 
+    #[inline(always)]
+    pub(crate) fn elements(self) -> Elements<'a> {
+        // SAFETY: the slot holds a table.
+        Elements(unsafe { prim::Elements::of(self.state(), self.0.index) }, PhantomData)
+    }
+
     /// Pushes `self[name]`.
     pub(crate) fn field(self, name: &str) -> Result<Value<'a>> {
         let key = self.0.stack.push_str(name)?;
@@ -176,7 +213,8 @@ impl<'a> Table<'a> {
     pub(crate) fn pop_element(self, n: usize) -> Result<()> {
         // SAFETY: the slot holds a table, with a value above it.
         unsafe {
-            if prim::try_pop_into_element(self.state(), self.0.index, n as i64) {
+            if self.elements().0.try_set(n as i64, self.state(), self.0.stack.top()) {
+                self.0.stack.pop(1);
                 return Ok(());
             }
             self.write(1, |state, table| ffi::lua_rawseti(state, table, n as i64))
@@ -192,8 +230,14 @@ impl<'a> Table<'a> {
     }
 
     /// Pops a key and, above it, a value into the table.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pop_entry(self) -> Result<()> {
+        // SAFETY: the slot holds a table, with two values above it.
+        let is_done = unsafe { prim::try_pop_entry(self.state(), self.0.index) };
+        if is_done { Ok(()) } else { self.pop_any_entry() }
+    }
+
+    fn pop_any_entry(self) -> Result<()> {
         let key = self.0.stack.at(self.0.stack.top() - 1);
         if key.is_nil() || key.number().is_some_and(f64::is_nan) {
             return Err(Error::script(format_args!("table index is {}", key.shown())));
@@ -246,9 +290,13 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Like [`replace`](Self::replace), for `self[n]`.
+    /// Like [`replace`](Self::replace), for an element that is not nil.
     #[inline]
     pub(crate) fn replace_element(self, n: usize, value: Value<'a>) {
+        // SAFETY: the slot holds a table, and the value is in the frame.
+        if unsafe { self.elements().0.try_set(n as i64, self.state(), value.index) } {
+            return;
+        }
         let old = self.element(n).expect("there is room");
         if old.is_nil() {
             return self.0.stack.pop(1);

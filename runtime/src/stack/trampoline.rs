@@ -15,6 +15,13 @@ pub(crate) trait Native {
     fn call(stack: Stack<'_>) -> Result<c_int>;
 }
 
+/// A [`Native`] whose usual case needs none of the boundary's care.
+pub(crate) trait Quick: Native {
+    /// Does what `call` would, or else changes nothing and returns `None`. It must not panic,
+    /// allocate, or run any code of a script's or the user's.
+    fn quickly(stack: Stack<'_>) -> Option<c_int>;
+}
+
 /// The body of a C function that picks another to take over its frame.
 pub(crate) trait Router {
     fn route(stack: Stack<'_>) -> Result<Entry>;
@@ -31,6 +38,24 @@ impl Entry {
             unsafe { boundary(state, N::call) }
         }
         Self(entry::<N>)
+    }
+
+    pub(crate) const fn quick<Q: Quick>() -> Self {
+        #[inline(never)]
+        unsafe extern "C-unwind" fn fully<Q: Quick>(state: *mut lua_State) -> c_int {
+            // SAFETY: as in `of`.
+            unsafe { boundary(state, Q::call) }
+        }
+        unsafe extern "C-unwind" fn entry<Q: Quick>(state: *mut lua_State) -> c_int {
+            // SAFETY: as in `of`; the first upvalue points to the `Shared`.
+            let shared = unsafe { &*prim::upvalue(state, 1).cast::<Shared>() };
+            let outer = shared.current.replace(state);
+            let done = Q::quickly(Stack { shared });
+            shared.current.set(outer);
+            // SAFETY: as in `of`.
+            done.unwrap_or_else(|| unsafe { fully::<Q>(state) })
+        }
+        Self(entry::<Q>)
     }
 
     /// A function that yields, with no values, once `N` has succeeded. `N` must fail unless
@@ -67,7 +92,7 @@ unsafe fn boundary<R: Copy>(state: *mut lua_State, body: impl FnOnce(Stack<'_>) 
     let outer = shared.current.replace(state);
     let outcome = catching(|| {
         if outer != state {
-            check_depth(shared)?;
+            shared.check_depth()?;
         }
         body(Stack { shared })
     });
@@ -85,11 +110,6 @@ unsafe fn boundary<R: Copy>(state: *mut lua_State, body: impl FnOnce(Stack<'_>) 
 #[inline(always)]
 pub(super) fn catching<R>(body: impl FnOnce() -> Result<R>) -> Result<R> {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| Err(panicked(payload)))
-}
-
-#[cold]
-fn check_depth(shared: &Shared) -> Result<()> {
-    shared.check_depth()
 }
 
 #[cold]
@@ -142,7 +162,7 @@ fn push_error(stack: Stack<'_>, error: Error) {
 
 impl Stack<'_> {
     /// `cube.lua:12: `, for the innermost script code that is running. It looks past C functions
-    /// such as `pcall`, and past halua's own chunks, whose names start with `[halua`.
+    /// such as `pcall`, and past halua's own Lua code.
     pub(crate) fn caller_place(self) -> String {
         const LEVELS: c_int = 8;
         // SAFETY: the record is plain data, for which zero is valid. These options allocate

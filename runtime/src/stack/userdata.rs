@@ -36,11 +36,32 @@ impl<'a> Stack<'a> {
     }
 }
 
+/// The identity of a marked metatable, for as long as that is pinned.
+#[derive(Clone, Copy)]
+pub(crate) struct Marked(usize);
+
+impl Marked {
+    /// Matches no userdata.
+    pub(crate) const NONE: Self = Self(1);
+}
+
+/// Where a value has the userdata that is looked for.
+#[derive(Clone, Copy)]
+pub(crate) enum Via {
+    Itself,
+    /// See [`Value::handle`].
+    Handle,
+    /// See [`Table::hidden`]. The search may miss.
+    Hidden,
+}
+
 impl Table<'_> {
     /// Makes [`Value::marked`] recognise the userdata that have this metatable.
-    pub(crate) fn mark(self) -> Result<()> {
+    pub(crate) fn mark(self) -> Result<Marked> {
         self.0.stack.push_address(&MARK)?;
-        self.pop_element(1)
+        self.pop_element(1)?;
+        // SAFETY: the slot is in the frame.
+        Ok(Marked(unsafe { ffi::lua_topointer(self.0.stack.state(), self.0.index) }.addr()))
     }
 }
 
@@ -49,7 +70,21 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub(crate) fn marked(self) -> Option<NonNull<u8>> {
         // SAFETY: the state is valid.
-        unsafe { prim::marked(self.stack.state(), self.index) }
+        unsafe { prim::marked(self.stack.state(), self.index, None) }
+    }
+
+    /// The memory of the userdata with this very `metatable` that the value is or holds.
+    #[inline(always)]
+    pub(crate) fn marked_with(self, metatable: Marked, via: Via) -> Option<NonNull<u8>> {
+        let (state, expected) = (self.stack.state(), Some(metatable.0));
+        // SAFETY: the state is valid.
+        unsafe {
+            match via {
+                Via::Itself => prim::marked(state, self.index, expected),
+                Via::Handle => prim::marked_in_metatable(state, self.index, expected),
+                Via::Hidden => prim::marked_hidden(state, self.index, expected),
+            }
+        }
     }
 
     /// For a table that stands for an object, the memory of that object's marked userdata, which is
@@ -57,7 +92,7 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub(crate) fn handle(self) -> Option<NonNull<u8>> {
         // SAFETY: the state is valid.
-        unsafe { prim::marked_in_metatable(self.stack.state(), self.index) }
+        unsafe { prim::marked_in_metatable(self.stack.state(), self.index, None) }
     }
 
     /// Pushes the userdata behind [`handle`](Self::handle), or nil.
@@ -86,7 +121,7 @@ impl<'a> Value<'a> {
         assert!(self.kind() == Kind::Userdata);
         self.stack.reserve(1)?;
         // SAFETY: the slot holds a full userdata, and there is room.
-        unsafe { ffi::lua_getiuservalue(self.stack.state(), self.index, n) };
+        unsafe { prim::push_link(self.stack.state(), self.index, n) };
         Ok(self.stack.last())
     }
 

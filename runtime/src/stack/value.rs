@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi;
 
-use super::{Stack, Table, prim};
+use super::{Scalar, Stack, Table, prim};
 use crate::error::{Error, Result, words};
 
 /// A Lua value that is being converted to Rust. See [`FromLua`](crate::FromLua).
@@ -33,7 +33,8 @@ impl<'a> Value<'a> {
     /// Whether the value is `nil`, or missing altogether.
     #[inline(always)]
     pub fn is_nil(self) -> bool {
-        matches!(self.kind(), Kind::None | Kind::Nil)
+        // SAFETY: the state is valid.
+        unsafe { prim::type_of(self.stack.state(), self.index) <= ffi::LUA_TNIL }
     }
 
     /// The bytes of a string, without a copy. Anything else is an error.
@@ -123,9 +124,24 @@ impl<'a> Value<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn boolean(self) -> Option<bool> {
+    pub(crate) fn scalar(self) -> Option<Scalar> {
         // SAFETY: the state is valid.
-        unsafe { prim::boolean(self.stack.state(), self.index) }
+        unsafe { prim::scalar(self.stack.state(), self.index) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn boolean(self) -> Option<bool> {
+        match self.scalar()? {
+            Scalar::Boolean(boolean) => Some(boolean),
+            _ => None,
+        }
+    }
+
+    /// For a string of up to 32 bytes, an address that all equal strings share.
+    #[inline(always)]
+    pub(crate) fn interned(self) -> Option<usize> {
+        // SAFETY: the state is valid.
+        unsafe { prim::interned(self.stack.state(), self.index) }
     }
 
     /// The value, if it is a number of the integer subtype.
@@ -138,8 +154,11 @@ impl<'a> Value<'a> {
     /// The value, if it is any number.
     #[inline(always)]
     pub(crate) fn number(self) -> Option<f64> {
-        // SAFETY: the state is valid.
-        unsafe { prim::number(self.stack.state(), self.index) }
+        match self.scalar()? {
+            Scalar::Float(float) => Some(float),
+            Scalar::Integer(integer) => Some(integer as f64),
+            Scalar::Boolean(_) => None,
+        }
     }
 
     #[inline(always)]
@@ -150,7 +169,9 @@ impl<'a> Value<'a> {
 
     #[inline(always)]
     pub(crate) fn table(self) -> Option<Table<'a>> {
-        (self.kind() == Kind::Table).then_some(Table(self))
+        // SAFETY: the state is valid.
+        let found = unsafe { prim::type_of(self.stack.state(), self.index) };
+        (found == ffi::LUA_TTABLE).then_some(Table(self))
     }
 
     /// Pushes the value again. A missing one becomes nil.

@@ -10,14 +10,17 @@ mod with_mlua;
 mod work;
 
 use std::cell::RefCell;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use work::ENTITIES;
 
 #[global_allocator]
 static HEAP: halua_tests::heap::Counting = halua_tests::heap::Counting;
 
+/// Each row gets at least so many rounds, and goes on for so long. On a shared machine, many short
+/// runs are likelier than a few long ones to include a quiet one for every contender.
 const ROUNDS: usize = 27;
+const PATIENCE: Duration = Duration::from_secs(3);
 
 struct Row {
     name: &'static str,
@@ -44,33 +47,33 @@ const fn further(name: &'static str, target: f64, count: usize) -> Row {
 }
 
 const ROWS: [Row; 29] = [
-    core("add", 2.0, 300_000),
-    core("lerp", 2.0, 300_000),
-    core("str_arg", 4.5, 300_000),
-    core("str_ret", 2.3, 300_000),
-    core("multi", 2.0, 300_000),
-    core("vec_arg100", 6.5, 10_000),
-    core("vec_ret100", 2.5, 10_000),
-    core("get", 2.8, 300_000),
-    core("set", 3.3, 300_000),
-    core("method", 3.3, 300_000),
-    core("nested_get", 10.0, 300_000),
-    core("new_obj", 3.5, 300_000),
-    core("obj_arg", 2.8, 300_000),
+    core("add", 2.0, 50_000),
+    core("lerp", 2.0, 50_000),
+    core("str_arg", 4.5, 50_000),
+    core("str_ret", 2.3, 50_000),
+    core("multi", 2.0, 50_000),
+    core("vec_arg100", 6.5, 2_000),
+    core("vec_ret100", 2.5, 2_000),
+    core("get", 2.8, 50_000),
+    core("set", 3.3, 50_000),
+    core("method", 3.3, 50_000),
+    core("nested_get", 10.0, 50_000),
+    core("new_obj", 3.5, 50_000),
+    core("obj_arg", 2.8, 50_000),
     frame("tick10k", 7.0),
     frame("idle10k", 2.2),
     frame("think10k", 20.0),
-    further("data_in", 2.0, 100_000),
-    further("data_out", 2.0, 100_000),
-    further("map_in10", 2.0, 30_000),
-    further("map_out10", 2.0, 30_000),
-    further("variadic5", 2.0, 200_000),
-    further("callback", 2.0, 200_000),
-    further("call", 2.0, 300_000),
-    further("element_get", 2.0, 300_000),
-    further("element_set", 2.0, 300_000),
-    further("operator", 2.0, 200_000),
-    further("lent_call", 2.0, 100_000),
+    further("data_in", 2.0, 20_000),
+    further("data_out", 2.0, 20_000),
+    further("map_in10", 2.0, 10_000),
+    further("map_out10", 2.0, 10_000),
+    further("variadic5", 2.0, 50_000),
+    further("callback", 2.0, 50_000),
+    further("call", 2.0, 50_000),
+    further("element_get", 2.0, 50_000),
+    further("element_set", 2.0, 50_000),
+    further("operator", 2.0, 50_000),
+    further("lent_call", 2.0, 20_000),
     Row { in_c: false, ..frame("ecs_tick10k", 7.0) },
     further("spawn_despawn", 1.0, 50_000),
 ];
@@ -92,7 +95,11 @@ fn best_of(
     prepare: impl Fn(usize),
 ) -> Vec<f64> {
     let mut best = vec![f64::INFINITY; contenders];
-    for _ in 0..rounds {
+    let begun = Instant::now();
+    for round in 0.. {
+        if round >= rounds && begun.elapsed() > PATIENCE {
+            break;
+        }
         for (contender, best) in best.iter_mut().enumerate() {
             prepare(contender);
             let start = Instant::now();
@@ -133,7 +140,7 @@ fn time(row: &Row) -> halua::Result<()> {
 
 fn main() -> halua::Result<()> {
     let filter = Filter(std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect());
-    println!("Nanoseconds per operation, loop included; the best of {ROUNDS} interleaved runs.\n");
+    println!("Nanoseconds per operation, loop included; the best of at least {ROUNDS} interleaved runs.\n");
     println!(
         "{:<14}{:>8}{:>9}{:>9}{:>8}{:>9}{:>8}",
         "row", "halua", "mlua", "C API", "x C", "x mlua", "target"

@@ -23,7 +23,7 @@ pub fn range(count: i64) -> Vec<i64> {
 }
 
 pub fn squares(count: i64) -> HashMap<i64, i64> {
-    (1..=count).map(|n| (n * 100, n * n)).collect()
+    (1..=count).map(|n| (n * 101, n * n)).collect()
 }
 
 pub fn average(values: &[f64]) -> (f64, f64) {

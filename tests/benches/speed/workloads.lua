@@ -2,6 +2,9 @@
 -- runs against every binding, which supplies the globals.
 local rows = {}
 
+-- An entity in a game has had its views read, which changes how halua finds its other properties.
+if e then assert(e.position and e.velocity) end
+
 function rows.add(n)
   local add, total = add, 0
   for _ = 1, n do total = add(total, 1) end
@@ -124,7 +127,7 @@ end
 function rows.map_out10(n)
   local squares, result = squares, nil
   for _ = 1, n do result = squares(10) end
-  assert(result[1000] == 100)
+  assert(result[1010] == 100)
 end
 
 function rows.variadic5(n)
