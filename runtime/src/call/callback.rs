@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::invoke;
 use crate::convert::{Filled, Fit, FromLua, Shape, Slot, ToLua, from_mlua, to_mlua};
 use crate::error::{Error, Result};
-use crate::stack::{Kind, Ref, Stack, Value, Version};
+use crate::stack::{Kind, Ref, Stack, Value};
 
 /// A Lua function that Rust may keep and call, under halua's conversion and error rules.
 ///
@@ -26,11 +26,7 @@ use crate::stack::{Kind, Ref, Stack, Value, Version};
 /// # Ok::<(), halua::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Callback {
-    function: Ref,
-    /// The script version whose top level handed it over.
-    version: Option<Version>,
-}
+pub struct Callback(Ref);
 
 impl Callback {
     /// Calls the function. `args` is one value, a tuple of several, or `()`; so is `R`.
@@ -38,11 +34,11 @@ impl Callback {
     /// A reference to an object among the arguments is lent for this call.
     #[inline]
     pub fn call<R: FromLua>(&self, args: impl ToLua) -> Result<R> {
-        self.function.shared().enter(|stack| {
+        self.0.shared().enter(|stack| {
             if self.is_stale() {
                 return no_results(stack);
             }
-            invoke(stack, "the callback", || self.function.push(stack).map(drop), args)
+            invoke(stack, "the callback", || self.0.push(stack).map(drop), args)
         })
     }
 
@@ -52,7 +48,7 @@ impl Callback {
     /// called, and the host may drop it.
     #[inline]
     pub fn is_stale(&self) -> bool {
-        self.version.as_ref().is_some_and(Version::is_retired)
+        self.0.is_retired()
     }
 }
 
@@ -72,13 +68,12 @@ pub(crate) fn is_callable(value: Value<'_>) -> bool {
 }
 
 impl FromLua for Callback {
-    #[inline]
+    #[inline(always)]
     fn from_lua(value: Value<'_>) -> Result<Self> {
         if !is_callable(value) {
             return Err(value.mismatch("function"));
         }
-        let version = value.stack().shared().loading.borrow().clone();
-        Ok(Self { function: Ref::new(value)?, version })
+        Ok(Self(Ref::new(value)?.in_loading_version()))
     }
 
     fn fit(value: Value<'_>) -> Fit {
@@ -95,7 +90,7 @@ impl FromLua for Callback {
 
 impl ToLua for Callback {
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
-        slot.fill(|stack| self.function.push(stack))
+        slot.fill(|stack| self.0.push(stack))
     }
 }
 

@@ -164,6 +164,10 @@ impl<'f> Frame<'f> {
             let (name, most, got) = (site.name, site.position(next - 1), site.position(last));
             Error::conversion(format_args!("too many arguments to '{name}' ({most} expected, got {got})"))
         }
+        if self.stack.at(self.next).is_missing() {
+            return Ok(());
+        }
+        std::hint::cold_path();
         match (self.next..self.stack.top() + 1).rfind(|&index| !self.stack.at(index).is_nil()) {
             Some(last) => Err(too_many(self.site, self.next, last)),
             None => Ok(()),

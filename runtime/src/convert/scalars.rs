@@ -1,6 +1,7 @@
 //! Numbers and booleans.
 
 use std::fmt::Display;
+use std::hint::cold_path;
 use std::num::NonZero;
 use std::time::Duration;
 
@@ -53,7 +54,7 @@ macro_rules! integers {
                     Scalar::Integer(integer) => Self::try_from(integer).ok(),
                     // A cast saturates, and `MAX` may round up as a float, so that end has its own test.
                     Scalar::Float(float) => {
-                        unlikely();
+                        cold_path();
                         let integer = float as Self;
                         (integer as f64 == float && float < Self::MAX as f64 + 1.0).then_some(integer)
                     }
@@ -66,7 +67,7 @@ macro_rules! integers {
                 if let Some(Ok(integer)) = value.integer().map(Self::try_from) {
                     return Ok(integer);
                 }
-                unlikely();
+                cold_path();
                 read(value, || bad_integer(value, &Self::MIN, &Self::MAX))
             }
 
@@ -116,11 +117,6 @@ macro_rules! integers {
         }
     )*};
 }
-
-/// Keeps the branch that calls it out of the straight line.
-#[cold]
-#[inline]
-fn unlikely() {}
 
 integers!(i8, i16, i32, i64, i128, isize, u16, u32, u64, u128, usize, u8 {
     from {

@@ -120,6 +120,7 @@ pub(super) fn call<'a, R: FromLua>(
 }
 
 /// Calls `init` or `on_despawn`, if the entity has it.
+#[inline]
 fn call_hook(
     entity: Instance<'_>,
     class: &ClassData,
@@ -206,7 +207,8 @@ pub(super) fn discard(entity: Instance<'_>, class: &ClassData) -> Result<()> {
 
 /// Squeezes the despawned out of the list, once they are half of it and no loop is running.
 pub(super) fn close_gaps(stack: Stack<'_>, class: &ClassData) {
-    if class.loops.get() > 0 || class.gaps.get() <= class.len.get() / 2 {
+    const FEW: u32 = 16;
+    if class.loops.get() > 0 || class.gaps.get() <= (class.len.get() / 2).max(FEW) {
         return;
     }
     let squeeze = || {

@@ -70,6 +70,9 @@ impl Tasks {
         for task in self.running.borrow_mut().iter_mut() {
             task.is_cancelled |= task.entity == entity;
         }
+        if self.by_entity.borrow().is_empty() {
+            return;
+        }
         let alarms = self.by_entity.borrow_mut().remove(&entity);
         for alarm in alarms.into_iter().flatten() {
             let task = self.sleeping.borrow_mut().remove(&alarm);

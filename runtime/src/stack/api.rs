@@ -43,6 +43,12 @@ pub(super) unsafe fn top(state: *mut lua_State) -> c_int {
 }
 
 #[inline]
+pub(super) unsafe fn is_past_top(state: *mut lua_State, index: c_int) -> bool {
+    // SAFETY: by the module's contract.
+    index > unsafe { top(state) }
+}
+
+#[inline]
 pub(super) unsafe fn truncate(state: *mut lua_State, len: c_int) {
     // SAFETY: halua marks no slot to be closed, so this runs no code.
     unsafe { ffi::lua_settop(state, len) }
@@ -304,6 +310,11 @@ impl Elements {
 
     #[inline]
     pub(super) unsafe fn try_set_scalar(self, _n: i64, _: Scalar) -> bool {
+        false
+    }
+
+    #[inline]
+    pub(super) unsafe fn try_push(self, _n: i64, _: *mut lua_State) -> bool {
         false
     }
 

@@ -37,8 +37,8 @@ use mlua::ffi;
 
 pub use api::Scalar;
 pub(crate) use libraries::{open, restrict};
-pub(crate) use pinned::{Pinned, Ref};
-pub(crate) use state::{Shared, Version};
+pub(crate) use pinned::{Pinned, Ref, Version};
+pub(crate) use state::Shared;
 pub(crate) use table::Table;
 pub(crate) use thread::{Resumed, Thread};
 pub use trampoline::Entry;
@@ -159,12 +159,10 @@ impl<'a> Stack<'a> {
 
     #[inline(always)]
     pub(crate) fn push_scalar(self, scalar: Scalar) -> Result<()> {
-        #[cold]
-        #[inline(never)]
-        fn grow_and_push(stack: Stack<'_>, scalar: Scalar) -> Result<()> {
-            stack.grow(1).map(|()| _ = stack.try_push_scalar(scalar))
-        }
-        self.try_push_scalar(scalar).map_or_else(|| grow_and_push(self, scalar), Ok)
+        self.reserve(1)?;
+        // SAFETY: there is room.
+        unsafe { prim::push_scalar(self.state(), scalar) };
+        Ok(())
     }
 
     /// Pushes a scalar, if the stack has room as it is.

@@ -1,9 +1,11 @@
 //! Lua values that Rust keeps. They live in the registry, which has no limit but memory.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::rc::Rc;
 
 use mlua::ffi;
+use rustc_hash::FxHashMap;
 
 use super::{Scalar, Shared, Stack, Table, Value, prim};
 use crate::error::{Error, Result};
@@ -38,7 +40,7 @@ impl Pinned {
 
     #[inline(always)]
     pub(crate) fn push_table<'a>(&self, stack: Stack<'a>) -> Result<Table<'a>> {
-        self.push(stack)?.table().ok_or_else(|| Error::script("halua's registry was altered"))
+        self.push(stack)?.table().ok_or_else(altered)
     }
 }
 
@@ -46,16 +48,34 @@ impl Pinned {
 /// one store where `luaL_ref` and `luaL_unref` take several.
 #[derive(Default)]
 pub(super) struct References {
-    /// Each slot's registry key, and how many `Ref`s share it.
-    slots: Vec<(c_int, usize)>,
-    free: Vec<u32>,
+    /// How many `Ref`s share each slot, by its key.
+    counts: Vec<usize>,
+    /// The script version that a slot's value belongs to, for the few that have one.
+    versions: FxHashMap<usize, Version>,
+    free: Vec<usize>,
+}
+
+impl References {
+    #[inline(never)]
+    fn forget_version(&mut self, key: usize) {
+        self.versions.remove(&key);
+    }
+}
+
+/// One run of a script's top level. It is retired when a reload replaces it, or when it fails.
+#[derive(Clone, Default)]
+pub(crate) struct Version(Rc<Cell<bool>>);
+
+impl Version {
+    pub(crate) fn retire(&self) {
+        self.0.set(true);
+    }
 }
 
 /// A value that is kept until this and its clones are dropped. Users may carry it to another state.
 pub(crate) struct Ref {
     shared: Rc<Shared>,
-    value: Pinned,
-    slot: u32,
+    key: usize,
 }
 
 impl Ref {
@@ -63,33 +83,50 @@ impl Ref {
     pub(crate) fn new(value: Value<'_>) -> Result<Self> {
         assert!(!value.is_nil());
         let stack = value.stack;
-        stack.reserve(1)?;
         let mut references = stack.shared.references.borrow_mut();
-        let Some(slot) = references.free.pop() else {
+        let Some(key) = references.free.pop() else {
             drop(references);
             return Self::in_new_slot(value);
         };
-        let (reference, count) = &mut references.slots[slot as usize];
-        *count = 1;
-        // SAFETY: there is room, and the registry has the key, so nothing is allocated.
-        let pin = unsafe {
-            if !stack.shared.registry.try_set((*reference).into(), stack.state(), value.index) {
-                prim::push_copy(stack.state(), value.index);
-                ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, (*reference).into());
+        references.counts[key] = 1;
+        drop(references);
+        let this = Self { shared: stack.shared.handle(), key };
+        // SAFETY: the registry has the key, so nothing is allocated.
+        unsafe {
+            if !stack.shared.registry.try_set(key as i64, stack.state(), value.index) {
+                value.push()?;
+                ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, key as i64);
             }
-            prim::pin(stack.state(), value.index)
-        };
-        let value = Pinned { reference: *reference, pin };
-        Ok(Self { shared: stack.shared.handle(), value, slot })
+        }
+        Ok(this)
     }
 
     #[cold]
     fn in_new_slot(value: Value<'_>) -> Result<Self> {
         let shared = value.stack.shared;
-        let value = Pinned::new(value)?;
-        let slots = &mut shared.references.borrow_mut().slots;
-        slots.push((value.reference, 1));
-        Ok(Self { shared: shared.handle(), value, slot: slots.len() as u32 - 1 })
+        let key = Pinned::new(value)?.reference as usize;
+        let counts = &mut shared.references.borrow_mut().counts;
+        counts.resize(counts.len().max(key + 1), 0);
+        counts[key] = 1;
+        Ok(Self { shared: shared.handle(), key })
+    }
+
+    /// Makes the value part of the script whose top level is running, if there is one.
+    #[inline(always)]
+    pub(crate) fn in_loading_version(self) -> Self {
+        #[cold]
+        fn note(shared: &Shared, key: usize, version: &Version) {
+            shared.references.borrow_mut().versions.insert(key, version.clone());
+        }
+        self.shared.loading.borrow().as_ref().inspect(|version| note(&self.shared, self.key, version));
+        self
+    }
+
+    /// Whether the value is part of a script version that is retired.
+    #[inline(always)]
+    pub(crate) fn is_retired(&self) -> bool {
+        let versions = &self.shared.references.borrow().versions;
+        !versions.is_empty() && versions.get(&self.key).is_some_and(|version| version.0.get())
     }
 
     #[inline(always)]
@@ -100,20 +137,31 @@ impl Ref {
     #[inline(always)]
     pub(crate) fn push<'a>(&self, stack: Stack<'a>) -> Result<Value<'a>> {
         stack.shared.check_same(&self.shared, "value")?;
-        self.value.push(stack)
+        stack.reserve(1)?;
+        // SAFETY: there is room, and the registry is a table.
+        unsafe {
+            if !stack.shared.registry.try_push(self.key as i64, stack.state()) {
+                ffi::lua_rawgeti(stack.state(), ffi::LUA_REGISTRYINDEX, self.key as i64);
+            }
+        }
+        Ok(stack.last())
     }
 
     #[inline(always)]
     pub(crate) fn push_table<'a>(&self, stack: Stack<'a>) -> Result<Table<'a>> {
-        stack.shared.check_same(&self.shared, "value")?;
-        self.value.push_table(stack)
+        self.push(stack)?.table().ok_or_else(altered)
     }
+}
+
+#[cold]
+fn altered() -> Error {
+    Error::script("halua's registry was altered")
 }
 
 impl Clone for Ref {
     fn clone(&self) -> Self {
-        self.shared.references.borrow_mut().slots[self.slot as usize].1 += 1;
-        Self { shared: Rc::clone(&self.shared), value: Pinned { ..self.value }, slot: self.slot }
+        self.shared.references.borrow_mut().counts[self.key] += 1;
+        Self { shared: Rc::clone(&self.shared), key: self.key }
     }
 }
 
@@ -121,16 +169,19 @@ impl Drop for Ref {
     #[inline]
     fn drop(&mut self) {
         let mut references = self.shared.references.borrow_mut();
-        let count = &mut references.slots[self.slot as usize].1;
+        let count = &mut references.counts[self.key];
         *count -= 1;
         if *count > 0 {
             return;
         }
-        references.free.push(self.slot);
+        references.free.push(self.key);
+        if !references.versions.is_empty() {
+            references.forget_version(self.key);
+        }
         drop(references);
         // A state that is closing frees the value anyway.
         let Ok(_open) = self.shared.lua() else { return };
-        let (stack, reference) = (Stack { shared: &self.shared }, self.value.reference.into());
+        let (stack, reference) = (Stack { shared: &self.shared }, self.key as i64);
         // SAFETY: the state is open, and its registry has the key, so nothing is allocated.
         unsafe {
             let is_cleared = self.shared.registry.try_set_scalar(reference, Scalar::Boolean(false));

@@ -143,6 +143,17 @@ struct Node {
     key: std::mem::MaybeUninit<Payload>,
 }
 
+/// Keeps the usual case on the straight line. A hint further up would be lost in inlining.
+#[inline(always)]
+fn likely(usual: bool) -> bool {
+    if usual {
+        true
+    } else {
+        std::hint::cold_path();
+        false
+    }
+}
+
 #[inline(always)]
 fn value(payload: Payload, tag: u8) -> Slot {
     Slot { payload: std::mem::MaybeUninit::new(payload), tag }
@@ -160,7 +171,7 @@ unsafe fn slot(state: *mut lua_State, index: c_int) -> Option<*mut Slot> {
     // SAFETY: the state is valid.
     unsafe {
         let slot = base(state).wrapping_add(index as usize);
-        (slot < (*state.cast::<State>()).top).then_some(slot)
+        likely(slot < (*state.cast::<State>()).top).then_some(slot)
     }
 }
 
@@ -215,6 +226,12 @@ pub(super) unsafe fn top(state: *mut lua_State) -> c_int {
 }
 
 #[inline(always)]
+pub(super) unsafe fn is_past_top(state: *mut lua_State, index: c_int) -> bool {
+    // SAFETY: the state is valid.
+    unsafe { base(state).wrapping_add(index as usize) >= (*state.cast::<State>()).top }
+}
+
+#[inline(always)]
 pub(super) unsafe fn truncate(state: *mut lua_State, len: c_int) {
     // SAFETY: `len` is at most the top, and halua marks no slot to be closed.
     unsafe { (*state.cast::<State>()).top = base(state).add(len as usize + 1) }
@@ -224,7 +241,7 @@ pub(super) unsafe fn truncate(state: *mut lua_State, len: c_int) {
 pub(super) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
     let state = state.cast::<State>();
     // SAFETY: the state is valid.
-    unsafe { (*state).top.wrapping_add(count as usize) <= (*(*state).call).limit }
+    likely(unsafe { (*state).top.wrapping_add(count as usize) <= (*(*state).call).limit })
 }
 
 #[inline(always)]
@@ -237,8 +254,10 @@ pub(super) unsafe fn type_of(state: *mut lua_State, index: c_int) -> c_int {
 unsafe fn decode(slot: *const Slot) -> Option<Scalar> {
     // SAFETY: the slot is live, and the tag says which field holds the value.
     unsafe {
+        if likely((*slot).tag == FLOAT) {
+            return Some(Scalar::Float((*slot).payload.assume_init().float));
+        }
         match (*slot).tag {
-            FLOAT => Some(Scalar::Float((*slot).payload.assume_init().float)),
             INTEGER => Some(Scalar::Integer((*slot).payload.assume_init().integer)),
             tag => (tag == TRUE || tag == FALSE).then_some(Scalar::Boolean(tag == TRUE)),
         }
@@ -263,7 +282,10 @@ pub(super) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Option<Scala
 #[inline(always)]
 pub(super) unsafe fn integer(state: *mut lua_State, index: c_int) -> Option<i64> {
     // SAFETY: the tag says which field holds the value.
-    unsafe { Some(tagged(state, index, INTEGER)?.integer) }
+    unsafe {
+        let slot = slot(state, index)?;
+        likely((*slot).tag == INTEGER).then(|| (*slot).payload.assume_init().integer)
+    }
 }
 
 #[inline(always)]
@@ -483,6 +505,12 @@ impl Elements {
     }
 
     #[inline(always)]
+    pub(super) unsafe fn try_push(self, n: i64, state: *mut lua_State) -> bool {
+        // SAFETY: the table is live, and the caller has made room.
+        unsafe { self.slot(n).map(|slot| push(state, normal(*slot))).is_some() }
+    }
+
+    #[inline(always)]
     pub(super) unsafe fn try_set_scalar(self, n: i64, scalar: Scalar) -> bool {
         // SAFETY: the table is live, and the value is not collectable.
         unsafe { self.slot(n).map(|slot| store(slot, encode(scalar))).is_some() }
@@ -503,9 +531,8 @@ impl Elements {
 pub(super) unsafe fn push_element(state: *mut lua_State, table: c_int, n: i64) {
     // SAFETY: by the module's contract.
     unsafe {
-        match Elements::of(state, table).slot(n) {
-            Some(element) => push(state, normal(*element)),
-            None => api::push_element(state, table, n),
+        if !Elements::of(state, table).try_push(n, state) {
+            api::push_element(state, table, n);
         }
     }
 }

@@ -10,7 +10,7 @@ use std::rc::{Rc, Weak};
 use mlua::{Lua, WeakLua, ffi};
 use rustc_hash::FxHashMap;
 
-use super::pinned::References;
+use super::pinned::{References, Version};
 use super::{Pinned, Stack, allocator, prim, probe};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -30,28 +30,13 @@ pub(crate) struct Shared {
     pub(super) references: RefCell<References>,
     pub(super) registry: prim::Elements,
     /// The version of the script whose top level is running.
-    pub(crate) loading: RefCell<Option<Version>>,
+    pub(super) loading: RefCell<Option<Version>>,
     /// The last stretch of the host's stack, where no further re-entry may start.
     reserve: std::ops::Range<usize>,
     /// Weak, because values inside Lua hold handles, and must not keep their own state open.
     lua: WeakLua,
     this: Weak<Shared>,
     store: RefCell<FxHashMap<(TypeId, usize), Rc<dyn Any>>>,
-}
-
-/// One run of a script's top level. It is retired when a reload replaces it, or when it fails.
-#[derive(Clone, Default)]
-pub(crate) struct Version(Rc<Cell<bool>>);
-
-impl Version {
-    pub(crate) fn retire(&self) {
-        self.0.set(true);
-    }
-
-    #[inline]
-    pub(crate) fn is_retired(&self) -> bool {
-        self.0.get()
-    }
 }
 
 /// Empties the store once Lua has closed. What is stored may hold handles, and so the store itself.

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::ffi::{CStr, c_int};
+use std::hint::cold_path;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mlua::ffi::{self, lua_State};
@@ -49,11 +50,12 @@ impl Entry {
         unsafe extern "C-unwind" fn entry<Q: Quick>(state: *mut lua_State) -> c_int {
             // SAFETY: as in `of`; the first upvalue points to the `Shared`.
             let shared = unsafe { &*prim::upvalue(state, 1).cast::<Shared>() };
-            let outer = shared.current.replace(state);
-            let done = Q::quickly(Stack { shared });
-            shared.current.set(outer);
-            // SAFETY: as in `of`.
-            done.unwrap_or_else(|| unsafe { fully::<Q>(state) })
+            let done = (shared.current.get() == state).then(|| Q::quickly(Stack { shared })).flatten();
+            done.unwrap_or_else(|| {
+                cold_path();
+                // SAFETY: as in `of`.
+                unsafe { fully::<Q>(state) }
+            })
         }
         Self(entry::<Q>)
     }
@@ -89,16 +91,22 @@ impl Entry {
 unsafe fn boundary<R: Copy>(state: *mut lua_State, body: impl FnOnce(Stack<'_>) -> Result<R>) -> R {
     // SAFETY: the first upvalue points to the `Shared`, which outlives the state.
     let shared = unsafe { &*prim::upvalue(state, 1).cast::<Shared>() };
-    let outer = shared.current.replace(state);
+    // Writing `current` only when it changes keeps the processor from stalling the reads after it.
+    let outer = shared.current.get();
     let outcome = catching(|| {
         if outer != state {
+            cold_path();
+            shared.current.set(state);
             shared.check_depth()?;
         }
         body(Stack { shared })
     });
     match outcome {
         Ok(result) => {
-            shared.current.set(outer);
+            if outer != shared.current.get() {
+                cold_path();
+                shared.current.set(outer);
+            }
             result
         }
         // SAFETY: the error is the last value that this frame owns, and it moves on.

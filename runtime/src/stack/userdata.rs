@@ -25,9 +25,16 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// Pushes a protected metatable for userdata called `name`.
+    /// Pushes a protected metatable for userdata called `name`. If scripts can get those, the caller
+    /// sets `__index` and `__newindex`.
     pub(crate) fn push_metatable(self, name: &str) -> Result<Table<'a>> {
-        let metatable = self.push_table(1, 8)?;
+        // Lua looks these two up on every access. Going in first, into a table with room to spare,
+        // they are found at once.
+        let metatable = self.push_table(1, 64)?;
+        for field in [c"__index", c"__newindex"] {
+            self.push_bool(false)?;
+            metatable.pop_field(field)?;
+        }
         for field in [c"__name", c"__metatable"] {
             self.push_str(name)?;
             metatable.pop_field(field)?;

@@ -120,7 +120,8 @@ impl<'a> Value<'a> {
     /// Whether the slot is past the top.
     #[inline(always)]
     pub(crate) fn is_missing(self) -> bool {
-        self.index > self.stack.top()
+        // SAFETY: the state is valid.
+        unsafe { prim::is_past_top(self.stack.state(), self.index) }
     }
 
     #[inline(always)]

@@ -197,6 +197,34 @@ c_functions! {
         1
     }
 
+    fn apply(l) -> c_int {
+        luaL_checktype(l, 1, LUA_TFUNCTION);
+        let x = luaL_checkinteger(l, 2);
+        lua_pushvalue(l, 1);
+        lua_pushinteger(l, x);
+        if lua_pcall(l, 1, 1, 0) != LUA_OK {
+            lua_error(l);
+        }
+        lua_pushinteger(l, luaL_checkinteger(l, -1));
+        1
+    }
+
+    fn count_up(l) -> c_int {
+        let (times, mut x) = (luaL_checkinteger(l, 1), 0);
+        lua_getglobal(l, c"increment".as_ptr());
+        for _ in 0..times {
+            lua_pushvalue(l, 2);
+            lua_pushinteger(l, x);
+            if lua_pcall(l, 1, 1, 0) != LUA_OK {
+                lua_error(l);
+            }
+            x = luaL_checkinteger(l, -1);
+            lua_pop(l, 1);
+        }
+        lua_pushinteger(l, x);
+        1
+    }
+
     fn tick_all(l) -> c_int {
         let dt = luaL_checknumber(l, 2);
         lua_getglobal(l, c"cube".as_ptr());
@@ -218,7 +246,7 @@ c_functions! {
 /// A state with 10,000 live entities if `crowded`, and else with one.
 pub fn bind(crowded: bool) -> Result<Binding> {
     let lua = Lua::new();
-    let functions: [(&CStr, lua_CFunction); 11] = [
+    let functions: [(&CStr, lua_CFunction); 13] = [
         (c"add", add),
         (c"lerp", lerp),
         (c"strlen", strlen),
@@ -230,6 +258,8 @@ pub fn bind(crowded: bool) -> Result<Binding> {
         (c"dot", dot),
         (c"new_cube", new_cube),
         (c"tick_all", tick_all),
+        (c"apply", apply),
+        (c"count_up", count_up),
     ];
     let types: [(&CStr, lua_CFunction, lua_CFunction); 2] =
         [(c"Vec3", vec3_index, vec3_newindex), (c"Cube", cube_index, cube_newindex)];
@@ -252,5 +282,8 @@ pub fn bind(crowded: bool) -> Result<Binding> {
         "cube, e, cubes = {}, new_cube(), {} for n = 1, ... do cubes[n] = new_cube() end";
     lua.load(populate).call::<()>(if crowded { ENTITIES } else { 0 })?;
     lua.load(CUBE_SCRIPT).exec()?;
-    Binding::new(&lua)
+    let mut binding = Binding::new(&lua)?;
+    let count_up: mlua::Function = lua.globals().get("count_up")?;
+    binding.drive("call", move |n| assert_eq!(count_up.call::<usize>(n).unwrap(), n));
+    Ok(binding)
 }
