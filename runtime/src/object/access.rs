@@ -71,9 +71,9 @@ impl<T: 'static> FieldOf<T> {
     }
 
     pub fn reading<L: Lens<Value = T>>() -> Self {
-        let has_view = L::VIEW.is_some();
+        let view = L::VIEW.map(|view| view.ty);
         Self(
-            Access { get: get::<L>, set: None, init: None, drop: dropper::<T>(), has_view, shortcut: Shortcut::of::<L>() },
+            Access { get: get::<L>, set: None, init: None, drop: dropper::<T>(), view, shortcut: Shortcut::of::<L>() },
             PhantomData,
         )
     }
@@ -97,7 +97,7 @@ impl<T: 'static> FieldOf<T> {
             unsafe { spot(stack, owner, property, false)?.copy(T::to_lua) }
         }
         let access =
-            Access { get: get::<T>, set: None, init: None, drop: dropper::<T>(), has_view: false, shortcut: Shortcut::None };
+            Access { get: get::<T>, set: None, init: None, drop: dropper::<T>(), view: None, shortcut: Shortcut::None };
         Self(access, PhantomData)
     }
 

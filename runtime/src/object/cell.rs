@@ -13,6 +13,7 @@
 //! Nothing here calls Lua. `K` describes the data's type, and is only carried along.
 
 use std::cell::Cell;
+use std::hint::cold_path;
 use std::marker::PhantomData;
 use std::ptr::{NonNull, null_mut};
 
@@ -269,13 +270,17 @@ impl<'a, K> NodeRef<'a, K> {
     #[inline(always)]
     fn resolve(self, write: bool) -> Option<(Self, *mut u8)> {
         let (mut node, mut offset) = (self, 0);
-        loop {
+        while let Some(parent) = node.parent() {
             if node.stepped || (write && node.lock.is_some()) {
+                cold_path();
                 return None;
             }
-            let Some(parent) = node.parent() else { break };
             offset += node.offset();
             node = parent;
+        }
+        if write && node.lock.is_some() {
+            cold_path();
+            return None;
         }
         Some((node, node.free_data(write)?.wrapping_add(offset)))
     }
@@ -285,6 +290,7 @@ impl<'a, K> NodeRef<'a, K> {
     fn free_data(self, write: bool) -> Option<*mut u8> {
         let borrows = self.borrows.get();
         if if write { borrows != 0 } else { !(0..i32::MAX).contains(&borrows) } {
+            cold_path();
             return None;
         }
         NonNull::new(self.place.get()).map(NonNull::as_ptr)

@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::ffi::c_int;
 use std::rc::Rc;
 
+use super::quick::Quick;
 use super::ty::{Access, Body, FieldKind, Member, Node, Property, Shortcut, Type};
 use super::wording::borrow;
 use crate::convert::{Mode, Slot};
@@ -27,7 +28,9 @@ pub(crate) struct Members {
     /// The metatable of the type's userdata, once it is made.
     pub(super) metatable: Cell<Marked>,
     /// Open addressing on the name's address. Its length is a power of two, and it is never full.
-    table: Box<[(usize, Option<Found>)]>,
+    table: Box<[(usize, Quick)]>,
+    /// What each place in the table stands for.
+    found: Box<[Option<Found>]>,
     /// Those with a position or a long name.
     others: Vec<(Pinned, Found)>,
     /// Each property with its key, in the order of declaration.
@@ -110,10 +113,11 @@ impl Members {
         let mut gathered = Gathered::default();
         gathered.add(ty, 0, false)?;
         let methods = by_name(gathered.methods, |method| method.name);
-        let len = ((gathered.properties.len() + methods.len() + 2) * 4).next_power_of_two();
+        let len = ((gathered.properties.len() + methods.len() + 2) * 8).next_power_of_two();
         let mut this = Self {
             ty,
-            table: std::iter::repeat_with(|| (0, None)).take(len).collect(),
+            table: vec![(0, Quick::NEVER); len].into(),
+            found: std::iter::repeat_with(|| None).take(len).collect(),
             metatable: Cell::new(Marked::NONE),
             others: Vec::new(),
             properties: Vec::new(),
@@ -174,7 +178,14 @@ impl Members {
     fn insert(&mut self, key: Value<'_>, found: Found) -> Result<()> {
         let is_short = key.bytes().is_some_and(|name| name.len() <= INTERNED);
         match key.interned().filter(|_| is_short) {
-            Some(name) => self.table[self.place(name)] = (name, Some(found)),
+            Some(name) => {
+                let place = self.place(name).0;
+                self.table[place] = match &found {
+                    Found::Property(property) => (name, Quick::of(property)),
+                    Found::Method(_) => (name, Quick::NEVER),
+                };
+                self.found[place] = Some(found);
+            }
             None => self.others.push((Pinned::new(key)?, found)),
         }
         Ok(())
@@ -182,15 +193,19 @@ impl Members {
 
     /// The place in the table that has `name`, or else the empty one where it would go.
     #[inline(always)]
-    fn place(&self, name: usize) -> usize {
+    fn place(&self, name: usize) -> (usize, &Quick) {
         const GOLDEN_RATIO: u32 = 0x9e37_79b9;
         let mut at = ((name as u32).wrapping_mul(GOLDEN_RATIO) >> 16) as usize;
         loop {
             at &= self.table.len() - 1;
             // SAFETY: the length is a power of two, so the mask keeps the place within it.
-            let (own, _) = unsafe { self.table.get_unchecked(at) };
-            if *own == name || *own == 0 {
-                return at;
+            let (own, quick) = unsafe { self.table.get_unchecked(at) };
+            if *own == name {
+                return (at, quick);
+            }
+            std::hint::cold_path();
+            if *own == 0 {
+                return (at, quick);
             }
             at += 1;
         }
@@ -198,8 +213,7 @@ impl Members {
 
     #[inline(always)]
     fn find_short(&self, key: Value<'_>) -> Option<&Found> {
-        // SAFETY: a place is within the table.
-        unsafe { self.table.get_unchecked(self.place(key.interned()?)) }.1.as_ref()
+        self.found[self.place(key.interned()?).0].as_ref()
     }
 
     #[inline(always)]
@@ -216,17 +230,18 @@ impl Members {
     /// The quick form of `__index`.
     #[inline(always)]
     pub(crate) fn read_quickly(&self, stack: Stack<'_>, via: Via) -> Option<c_int> {
-        let Found::Property(property) = self.find_short(stack.at(2))? else { return None };
+        let (_, quick) = self.place(stack.at(2).interned()?);
         // SAFETY: the receiver is of this type.
-        unsafe { property.read_quickly(stack, self.receiver(stack, via)?) }.map(|()| 1)
+        unsafe { quick.read(self.receiver(stack, via)?, |value| stack.try_replace_last(2, value)) }?;
+        Some(1)
     }
 
     /// The quick form of `__newindex`.
     #[inline(always)]
     pub(crate) fn write_quickly(&self, stack: Stack<'_>, via: Via) -> Option<c_int> {
-        let Found::Property(property) = self.find_short(stack.at(2))? else { return None };
+        let (_, quick) = self.place(stack.at(2).interned()?);
         // SAFETY: the receiver is of this type.
-        unsafe { property.write_quickly(self.receiver(stack, via)?, stack.at(3)) }.map(|()| 0)
+        unsafe { quick.write(self.receiver(stack, via)?, stack.at(3)) }.map(|()| 0)
     }
 
     #[inline(never)]
@@ -271,12 +286,12 @@ impl Property {
             stack.collapse_to(2);
             property.setter.map_or(Ok(0), |setter| setter(stack)).map(drop)
         }
-        let access = Access { get, set: Some(set), init: None, drop: None, has_view: false, shortcut: Shortcut::None };
+        let access = Access { get, set: Some(set), init: None, drop: None, view: None, shortcut: Shortcut::None };
         Self { access, offset: 0, read_only: setter.is_none(), name, getter, setter }
     }
 
     pub(crate) fn has_view(&self) -> bool {
-        self.access.has_view
+        self.access.view.is_some()
     }
 
     pub(super) fn is_field(&self) -> bool {

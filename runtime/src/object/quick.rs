@@ -4,38 +4,67 @@
 //! is recognised. Anything else, and anything that would be an error, takes the full path.
 
 use std::any::TypeId;
+use std::hint::cold_path;
 
 use super::lens::{Lens, Plain};
-use super::ty::{Node, Property, Shortcut};
+use super::ty::{Node, Property, Shortcut, Type};
 use crate::convert::{FromLua, ToLua};
-use crate::stack::{Stack, Value};
+use crate::stack::{Scalar, Value};
 
+/// All that a quick access needs to know about a property.
+#[derive(Clone, Copy)]
+pub(super) struct Quick {
+    offset: usize,
+    view: Option<&'static Type>,
+    read: Shortcut,
+    write: Shortcut,
+}
+
+impl Quick {
+    pub(super) const NEVER: Self = Self { offset: 0, view: None, read: Shortcut::None, write: Shortcut::None };
+
+    pub(super) fn of(&Property { access, offset, read_only, .. }: &Property) -> Self {
+        let write = if read_only { Shortcut::None } else { access.shortcut };
+        Self { offset, view: access.view.map(|ty| ty()), read: access.shortcut, write }
+    }
+}
+
+/// The first type is tried before the others are told apart.
 macro_rules! shortcuts {
-    ($($Name:ident: $ty:ty),*) => {
+    ($First:ident: $first:ty, $($Name:ident: $ty:ty),*) => {
         impl Shortcut {
             pub(super) fn of<L: Lens>() -> Self {
                 match (TypeId::of::<L>(), L::VIEW) {
+                    (lens, _) if lens == TypeId::of::<Plain<$first>>() => Self::$First,
                     $((lens, _) if lens == TypeId::of::<Plain<$ty>>() => Self::$Name,)*
-                    (_, Some(view)) if view.project.is_none() => Self::View((view.ty)()),
+                    (_, Some(view)) if view.project.is_none() => Self::View,
                     _ => Self::None,
                 }
             }
         }
 
-        impl Property {
-            /// Pushes the property's value, or declines.
+        impl Quick {
+            /// Gives the property's value to `deliver`, or declines.
             ///
             /// # Safety
             ///
             /// `node` is of the type whose property this is.
             #[inline(always)]
-            pub(crate) unsafe fn read_quickly(&self, stack: Stack<'_>, node: Node<'_>) -> Option<()> {
+            pub(super) unsafe fn read(
+                &self,
+                node: Node<'_>,
+                deliver: impl FnOnce(Scalar) -> Option<()>,
+            ) -> Option<()> {
                 let field = node.peek(false)?.wrapping_add(self.offset);
                 // SAFETY: the data is free to read, and the shortcut names the field's type.
                 unsafe {
-                    match self.access.shortcut {
-                        $(Shortcut::$Name => stack.try_push_scalar((*field.cast::<$ty>()).to_scalar()?),)*
-                        Shortcut::View(_) | Shortcut::None => None,
+                    if self.read == Shortcut::$First {
+                        return deliver((*field.cast::<$first>()).to_scalar()?);
+                    }
+                    cold_path();
+                    match self.read {
+                        $(Shortcut::$Name => deliver((*field.cast::<$ty>()).to_scalar()?),)*
+                        _ => None,
                     }
                 }
             }
@@ -44,20 +73,25 @@ macro_rules! shortcuts {
             ///
             /// # Safety
             ///
-            /// As for `read_quickly`.
+            /// As for `read`.
             #[inline(always)]
-            pub(crate) unsafe fn write_quickly(&self, node: Node<'_>, value: Value<'_>) -> Option<()> {
-                let field = node.peek(true).filter(|_| !self.read_only)?.wrapping_add(self.offset);
+            pub(super) unsafe fn write(&self, node: Node<'_>, value: Value<'_>) -> Option<()> {
+                let field = node.peek(true)?.wrapping_add(self.offset);
                 // SAFETY: the data is free to write, and the shortcut names the field's type.
                 unsafe {
-                    match self.access.shortcut {
+                    if self.write == Shortcut::$First {
+                        *field.cast() = <$first>::FROM_SCALAR?(value.scalar()?)?;
+                        return Some(());
+                    }
+                    cold_path();
+                    match self.write {
                         $(Shortcut::$Name => *field.cast() = <$ty>::FROM_SCALAR?(value.scalar()?)?,)*
-                        Shortcut::View(ty) => {
+                        Shortcut::View => {
                             let view = Node::of_userdata(value)?;
                             let is_own = view.parent() == Some(node) && view.offset() == self.offset;
-                            return (is_own && std::ptr::eq(view.kind, ty)).then_some(());
+                            return (is_own && std::ptr::eq(view.kind, self.view?)).then_some(());
                         }
-                        Shortcut::None => return None,
+                        _ => return None,
                     }
                 }
                 Some(())

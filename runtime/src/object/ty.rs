@@ -200,12 +200,13 @@ pub struct Access {
     /// Converts a value into uninitialised memory.
     pub(super) init: Option<unsafe fn(*mut u8, Value<'_>) -> Result<()>>,
     pub(super) drop: Option<unsafe fn(*mut u8)>,
-    pub(super) has_view: bool,
+    /// The type of its view, if it has one.
+    pub(super) view: Option<fn() -> &'static Type>,
     pub(super) shortcut: Shortcut,
 }
 
 /// The field's type, if the `quick` module can do something with it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Shortcut {
     F64,
     F32,
@@ -214,7 +215,7 @@ pub(super) enum Shortcut {
     U32,
     Bool,
     /// One whose view is at its own address.
-    View(&'static Type),
+    View,
     None,
 }
 

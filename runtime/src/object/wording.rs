@@ -74,7 +74,7 @@ pub(super) fn path(node: Node<'_>) -> String {
 fn field_at(ty: &Type, offset: usize) -> Option<&'static str> {
     ty.fields().iter().rev().find_map(|field| match field.kind {
         FieldKind::Property(access) => {
-            (field.offset == offset && access().has_view).then_some(field.name)
+            (field.offset == offset && access().view.is_some()).then_some(field.name)
         }
         FieldKind::Flattened(inner) => field_at(inner(), offset.checked_sub(field.offset)?),
     })

@@ -142,6 +142,16 @@ pub(super) unsafe fn push_scalar(state: *mut lua_State, scalar: Scalar) {
     }
 }
 
+/// Overwrites the top slot, whose index is `index`.
+#[inline]
+pub(super) unsafe fn set_scalar(state: *mut lua_State, index: c_int, scalar: Scalar) {
+    // SAFETY: popping the slot makes room for the push.
+    unsafe {
+        truncate(state, index - 1);
+        push_scalar(state, scalar);
+    }
+}
+
 #[inline]
 pub(super) unsafe fn push_address(state: *mut lua_State, address: *mut c_void) {
     // SAFETY: by the module's contract.

@@ -52,6 +52,8 @@ use crate::error::{Error, ErrorKind, Result};
 /// The stack of the running Lua thread, seen from the current frame.
 #[derive(Clone, Copy)]
 pub struct Stack<'a> {
+    /// The running thread. It is valid for as long as the `Stack` exists.
+    state: *mut ffi::lua_State,
     shared: &'a Shared,
 }
 
@@ -69,10 +71,9 @@ impl Drop for Scope<'_> {
 }
 
 impl<'a> Stack<'a> {
-    /// The running thread. It is valid for as long as a `Stack` exists.
     #[inline(always)]
     fn state(self) -> *mut ffi::lua_State {
-        self.shared.current.get()
+        self.state
     }
 
     #[inline(always)]
@@ -165,11 +166,12 @@ impl<'a> Stack<'a> {
         Ok(())
     }
 
-    /// Pushes a scalar, if the stack has room as it is.
+    /// Overwrites the top value, if the frame has exactly `len`.
     #[inline(always)]
-    pub(crate) fn try_push_scalar(self, scalar: Scalar) -> Option<()> {
-        // SAFETY: the push happens only if there is room.
-        unsafe { prim::has_room(self.state(), 1).then(|| prim::push_scalar(self.state(), scalar)) }
+    pub(crate) fn try_replace_last(self, len: c_int, scalar: Scalar) -> Option<()> {
+        let is_last = len > 0 && !self.at(len).is_missing() && self.at(len + 1).is_missing();
+        // SAFETY: the slot is the top one, as just checked.
+        is_last.then(|| unsafe { prim::set_scalar(self.state(), len, scalar) })
     }
 
     #[inline(always)]

@@ -181,7 +181,7 @@ impl Drop for Ref {
         drop(references);
         // A state that is closing frees the value anyway.
         let Ok(_open) = self.shared.lua() else { return };
-        let (stack, reference) = (Stack { shared: &self.shared }, self.key as i64);
+        let (stack, reference) = (self.shared.stack(), self.key as i64);
         // SAFETY: the state is open, and its registry has the key, so nothing is allocated.
         unsafe {
             let is_cleared = self.shared.registry.try_set_scalar(reference, Scalar::Boolean(false));

@@ -169,10 +169,7 @@ unsafe fn base(state: *mut lua_State) -> *mut Slot {
 #[inline(always)]
 unsafe fn slot(state: *mut lua_State, index: c_int) -> Option<*mut Slot> {
     // SAFETY: the state is valid.
-    unsafe {
-        let slot = base(state).wrapping_add(index as usize);
-        likely(slot < (*state.cast::<State>()).top).then_some(slot)
-    }
+    unsafe { likely(!is_past_top(state, index)).then(|| base(state).add(index as usize)) }
 }
 
 /// The payload at `index`, if it has this tag.
@@ -186,6 +183,13 @@ unsafe fn tagged(state: *mut lua_State, index: c_int, tag: u8) -> Option<Payload
 unsafe fn payload(slot: *const Slot, tag: u8) -> Option<Payload> {
     // SAFETY: the slot is live, and no caller asks for nil or a boolean, which have no payload.
     unsafe { ((*slot).tag == tag).then(|| (*slot).payload.assume_init()) }
+}
+
+/// Like `payload`, where the tag is the usual one.
+#[inline(always)]
+unsafe fn expected(slot: *const Slot, tag: u8) -> Option<Payload> {
+    // SAFETY: as in `payload`.
+    unsafe { likely((*slot).tag == tag).then(|| (*slot).payload.assume_init()) }
 }
 
 #[inline(always)]
@@ -228,7 +232,8 @@ pub(super) unsafe fn top(state: *mut lua_State) -> c_int {
 #[inline(always)]
 pub(super) unsafe fn is_past_top(state: *mut lua_State, index: c_int) -> bool {
     // SAFETY: the state is valid.
-    unsafe { base(state).wrapping_add(index as usize) >= (*state.cast::<State>()).top }
+    let frame = unsafe { (*state.cast::<State>()).top.addr() - base(state).addr() };
+    index as u32 as usize * size_of::<Slot>() >= frame
 }
 
 #[inline(always)]
@@ -282,16 +287,13 @@ pub(super) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Option<Scala
 #[inline(always)]
 pub(super) unsafe fn integer(state: *mut lua_State, index: c_int) -> Option<i64> {
     // SAFETY: the tag says which field holds the value.
-    unsafe {
-        let slot = slot(state, index)?;
-        likely((*slot).tag == INTEGER).then(|| (*slot).payload.assume_init().integer)
-    }
+    unsafe { Some(expected(slot(state, index)?, INTEGER)?.integer) }
 }
 
 #[inline(always)]
 pub(super) unsafe fn interned(state: *mut lua_State, index: c_int) -> Option<usize> {
     // SAFETY: the tag says that the payload is a string.
-    unsafe { Some(tagged(state, index, SHORT_STRING)?.pointer.addr()) }
+    unsafe { Some(expected(slot(state, index)?, SHORT_STRING)?.pointer.addr()) }
 }
 
 #[inline(always)]
@@ -329,6 +331,12 @@ pub(super) unsafe fn push_nil(state: *mut lua_State) {
 pub(super) unsafe fn push_scalar(state: *mut lua_State, scalar: Scalar) {
     // SAFETY: by the module's contract.
     unsafe { push(state, encode(scalar)) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn set_scalar(state: *mut lua_State, index: c_int, scalar: Scalar) {
+    // SAFETY: the slot is in the frame.
+    unsafe { store(base(state).add(index as usize), encode(scalar)) }
 }
 
 #[inline(always)]
@@ -371,26 +379,29 @@ pub(super) unsafe fn push_pinned(state: *mut lua_State, _: c_int, pin: Pin) {
 unsafe fn first(metatable: *const Table, tag: u8) -> Option<*mut c_void> {
     // SAFETY: the table is live if there is one, and its array has at least `limit` slots.
     unsafe {
-        if metatable.is_null() || (*metatable).limit == 0 {
+        if !likely(!metatable.is_null() && (*metatable).limit != 0) {
             return None;
         }
-        Some(payload((*metatable).array, tag)?.pointer)
+        Some(expected((*metatable).array, tag)?.pointer)
     }
 }
 
-/// The userdata's memory, if it has the metatable at `expected`, or with none expected, a marked one.
+/// The userdata's memory, if it has the metatable at `wanted`, or with none wanted, a marked one.
 #[inline(always)]
-unsafe fn memory(userdata: *mut Userdata, expected: Option<usize>) -> Option<NonNull<u8>> {
+unsafe fn memory(userdata: *mut Userdata, wanted: Option<usize>) -> Option<NonNull<u8>> {
     // SAFETY: the userdata is live, and its memory follows its user values.
     unsafe {
         let metatable = (*userdata).metatable;
-        let is_ours = match expected {
-            Some(expected) => metatable.addr() == expected,
+        let is_ours = match wanted {
+            Some(wanted) => metatable.addr() == wanted,
             None => std::ptr::eq(first(metatable, LIGHT_USERDATA)?.cast(), &MARK),
         };
-        is_ours.then(|| {
+        likely(is_ours).then(|| {
             NonNull::new_unchecked(match (*userdata).user_values {
-                0 => (&raw mut (*userdata).memory).cast(),
+                0 => {
+                    std::hint::cold_path();
+                    (&raw mut (*userdata).memory).cast()
+                }
                 count => (&raw mut (*userdata).values).cast::<Slot>().add(count.into()).cast(),
             })
         })
@@ -401,22 +412,22 @@ unsafe fn memory(userdata: *mut Userdata, expected: Option<usize>) -> Option<Non
 pub(super) unsafe fn marked(
     state: *mut lua_State,
     index: c_int,
-    expected: Option<usize>,
+    wanted: Option<usize>,
 ) -> Option<NonNull<u8>> {
     // SAFETY: the tag says that the payload is a userdata.
-    unsafe { memory(tagged(state, index, USERDATA)?.pointer.cast(), expected) }
+    unsafe { memory(tagged(state, index, USERDATA)?.pointer.cast(), wanted) }
 }
 
 #[inline(always)]
 pub(super) unsafe fn marked_in_metatable(
     state: *mut lua_State,
     index: c_int,
-    expected: Option<usize>,
+    wanted: Option<usize>,
 ) -> Option<NonNull<u8>> {
     // SAFETY: the tags say what the payloads are.
     unsafe {
         let table = tagged(state, index, TABLE)?.pointer.cast::<Table>();
-        memory(first((*table).metatable, USERDATA)?.cast(), expected)
+        memory(first((*table).metatable, USERDATA)?.cast(), wanted)
     }
 }
 
@@ -424,13 +435,13 @@ pub(super) unsafe fn marked_in_metatable(
 pub(super) unsafe fn marked_hidden(
     state: *mut lua_State,
     index: c_int,
-    expected: Option<usize>,
+    wanted: Option<usize>,
 ) -> Option<NonNull<u8>> {
     // SAFETY: the tags say what the payloads are, and every table has a first node.
     unsafe {
         let table = tagged(state, index, TABLE)?.pointer.cast::<Table>();
         let hidden = find(table, 0, LIGHT_USERDATA, HIDDEN_KEY as *mut c_void)?;
-        memory(payload(&hidden, USERDATA)?.pointer.cast(), expected)
+        memory(payload(&hidden, USERDATA)?.pointer.cast(), wanted)
     }
 }
 

@@ -94,9 +94,15 @@ impl Shared {
     pub(crate) fn enter<R>(&self, body: impl FnOnce(Stack<'_>) -> Result<R>) -> Result<R> {
         let _open = self.lua()?;
         self.check_depth()?;
-        let stack = Stack { shared: self };
+        let stack = self.stack();
         let _scope = stack.scope();
         body(stack)
+    }
+
+    /// The stack of the current thread. The state must be open.
+    #[inline(always)]
+    pub(super) fn stack(&self) -> Stack<'_> {
+        Stack { state: self.current.get(), shared: self }
     }
 
     /// Refuses to go deeper near the end of the host's stack. Lua counts nested C calls for each
@@ -113,7 +119,7 @@ impl Shared {
     /// The state's one `T`, for as long as `open`, which is this state, is borrowed.
     pub(crate) fn singleton<'a, T: Default + 'static>(&'a self, open: &'a Lua) -> &'a T {
         assert!(self.lua == open.weak());
-        Stack { shared: self }.singleton().expect("making a default cannot fail")
+        self.stack().singleton().expect("making a default cannot fail")
     }
 
     /// Runs `body` as part of `version`, or of none.

@@ -50,7 +50,7 @@ impl Entry {
         unsafe extern "C-unwind" fn entry<Q: Quick>(state: *mut lua_State) -> c_int {
             // SAFETY: as in `of`; the first upvalue points to the `Shared`.
             let shared = unsafe { &*prim::upvalue(state, 1).cast::<Shared>() };
-            let done = (shared.current.get() == state).then(|| Q::quickly(Stack { shared })).flatten();
+            let done = Q::quickly(Stack { state, shared });
             done.unwrap_or_else(|| {
                 cold_path();
                 // SAFETY: as in `of`.
@@ -99,7 +99,7 @@ unsafe fn boundary<R: Copy>(state: *mut lua_State, body: impl FnOnce(Stack<'_>) 
             shared.current.set(state);
             shared.check_depth()?;
         }
-        body(Stack { shared })
+        body(Stack { state, shared })
     });
     match outcome {
         Ok(result) => {
@@ -110,7 +110,7 @@ unsafe fn boundary<R: Copy>(state: *mut lua_State, body: impl FnOnce(Stack<'_>) 
             result
         }
         // SAFETY: the error is the last value that this frame owns, and it moves on.
-        Err(error) => unsafe { raise(Stack { shared }, outer, error) },
+        Err(error) => unsafe { raise(Stack { state, shared }, outer, error) },
     }
 }
 
