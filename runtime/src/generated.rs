@@ -376,7 +376,7 @@ macro_rules! __object_conversions {
                 $crate::__private::copy_object(self, __slot)
             }
 
-            #[inline]
+            #[inline(always)]
             fn move_to_lua(self, __slot: $crate::Slot<'_>) -> $crate::Result<$crate::Filled<'_>> {
                 $crate::__private::push_object(self, __slot)
             }

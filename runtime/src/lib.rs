@@ -23,6 +23,9 @@ mod runtime;
 #[path = "generated.rs"]
 pub mod __private;
 
+#[cfg(feature = "glam")]
+mod glam;
+
 pub use call::{Callback, TypedCallback};
 #[cfg(feature = "serde")]
 pub use convert::Serde;

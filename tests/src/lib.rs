@@ -1,3 +1,21 @@
-//! What the tests and the benchmark share.
+//! What the tests and the benchmark share. The manual's Rust examples run as this crate's doctests.
 
 pub mod heap;
+
+macro_rules! manual {
+    ($($page:ident: $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $page {}
+    )*};
+}
+
+manual! {
+    readme: "README.md",
+    attributes: "docs/attributes.md",
+    conversions: "docs/conversions.md",
+    embedding: "docs/embedding.md",
+    entities: "docs/entities.md",
+    objects: "docs/objects.md",
+    object_types: "docs/object-types.md",
+}

@@ -167,59 +167,42 @@ impl Record<'_> {
 
     fn read(&self, has_default: bool) -> TokenStream {
         let Self { krate, body, .. } = self;
-        let (value, key, n, found, this) =
-            (local("value"), local("key"), local("n"), local("found"), local("this"));
+        let (value, reader, found, this) =
+            (local("value"), local("reader"), local("found"), local("this"));
         if let Some(field) = self.transparent() {
             let codec = codec(krate, field);
             return self.construct([quote!((#codec.read)(#value)?)].into_iter());
         }
-        let (keys, locals) = (self.keys(), self.locals());
-        let numbers: Vec<usize> = (0..locals.len()).collect();
-        let codecs: Vec<_> = body.fields.iter().map(|field| codec(krate, field)).collect();
-        let named =
-            body.fields.iter().zip(&numbers).filter(|_| !body.is_positional).map(|(field, n)| {
-                let name = byte_string(&field.name);
-                quote!(#name => ::core::option::Option::Some(#n))
-            });
-
-        let fields = body.fields.iter().zip(&locals).zip(&codecs).enumerate();
-        let result = if has_default {
-            let assignments = fields.map(|(_, ((Field { member, default, .. }, local), _))| {
-                let otherwise = default.as_ref().map(|default| quote!(else { #this.#member = #default; }));
-                quote!(if let ::core::option::Option::Some(#local) = #local { #this.#member = #local; } #otherwise)
-            });
-            quote! {
-                let mut #this = <Self as ::core::default::Default>::default();
-                #(#assignments)*
-                ::core::result::Result::Ok(#this)
-            }
-        } else {
-            self.construct(fields.map(|(n, ((field, local), codec))| {
-                let absent = match &field.default {
-                    Some(default) => quote!(#default),
-                    None => quote!(#keys.absent(#n, #value, #codec.read)?),
-                };
-                quote!(match #local {
-                    ::core::option::Option::Some(#local) => #local,
-                    ::core::option::Option::None => #absent,
-                })
-            }))
-        };
-        quote!({
-            #(let mut #locals = ::core::option::Option::None;)*
-            #keys.read(
-                #value,
-                |#key| match #key { #(#named,)* _ => ::core::option::Option::None },
-                |#n, #found| {
-                    match #n {
-                        #(#numbers => #locals = ::core::option::Option::Some((#codecs.read)(#found)?),)*
-                        _ => {}
+        let fields = body.fields.iter().enumerate().map(|(n, field)| {
+            let codec = codec(krate, field);
+            let read = match &field.default {
+                None => quote!(#reader.field(#n, #codec.read)?),
+                Some(default) => quote!(match #reader.optional(#n, #codec.read)? {
+                    ::core::option::Option::Some(#found) => #found,
+                    ::core::option::Option::None => #default,
+                }),
+            };
+            let member = &field.member;
+            match (has_default, &field.default) {
+                (false, _) => read,
+                (true, Some(_)) => quote!(#this.#member = #read;),
+                (true, None) => quote! {
+                    if let ::core::option::Option::Some(#found) = #reader.optional(#n, #codec.read)? {
+                        #this.#member = #found;
                     }
-                    ::core::result::Result::Ok(())
                 },
-            )?;
-            #result
-        })
+            }
+        });
+        let result = match has_default {
+            false => self.construct(fields),
+            true => quote!({
+                let mut #this = <Self as ::core::default::Default>::default();
+                #(#fields)*
+                ::core::result::Result::Ok(#this)
+            }),
+        };
+        let keys = self.keys();
+        quote!(#keys.read(#value, |#reader| #result))
     }
 
     fn write(&self) -> TokenStream {
@@ -232,10 +215,10 @@ impl Record<'_> {
         if self.transparent().is_some() {
             return writes.collect();
         }
-        let method = if body.is_positional { quote!(element) } else { quote!(field) };
-        let steps = writes.enumerate().map(|(n, write)| quote!(#record.#method(#n, |#slot| #write)?;));
+        let steps =
+            writes.enumerate().map(|(n, write)| quote!(#record.field(#n, |#slot| #write)?;));
         let tag = self.tag.map(|(_, variant)| {
-            let (n, variant) = (if body.is_positional { 0 } else { locals.len() }, c_string(variant));
+            let (n, variant) = (locals.len(), c_string(variant));
             quote!(#record.field(#n, |#slot| #slot.put_literal(#variant))?;)
         });
         let keys = self.keys();

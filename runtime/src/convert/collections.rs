@@ -14,7 +14,11 @@ pub(crate) fn read_vec<T>(
     value: Value<'_>,
     each: Each<T, impl Fn(Value<'_>) -> Result<T>>,
 ) -> Result<Vec<T>> {
-    List::read(value, #[inline(always)] |list| list.to_vec(each))
+    List::read(
+        value,
+        #[inline(always)]
+        |list| list.to_vec(each),
+    )
 }
 
 /// Writes a list. It keeps its length in Lua, or this fails.

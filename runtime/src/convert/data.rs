@@ -7,7 +7,7 @@ use super::slot::Builder;
 use super::tables::{as_table, read_table};
 use super::{Filled, Fit, FromLua, Slot, ToLua};
 use crate::error::{Error, ErrorKind, Result, words};
-use crate::stack::{Pinned, Table, Value};
+use crate::stack::{Pinned, Stack, Table, Value};
 
 /// A type that crosses both ways.
 #[diagnostic::on_unimplemented(
@@ -87,41 +87,45 @@ pub struct Fields {
 }
 
 impl Fields {
-    /// Calls `visit` with the number and the value of each field that `value` has. `find` gives
-    /// a name's number.
+    /// Has `read` make a value of the fields of the table `value`, and checks that it has no others.
     #[inline(always)]
-    pub fn read(
-        &self,
+    pub fn read<T>(
+        &'static self,
         value: Value<'_>,
-        find: impl Fn(&[u8]) -> Option<usize>,
-        mut visit: impl FnMut(usize, Value<'_>) -> Result<()>,
-    ) -> Result<()> {
-        read_table(value, self.name, |table| {
-            let mut visit = |n, value| visit(n, value).map_err(|error| self.blame(n, error));
-            let own = if table.has_metatable()? { self.with_inherited(table)? } else { table };
-            own.for_each(|key, value| {
-                let n = match key.bytes() {
-                    Some(name) => find(name),
-                    None => self.position(key),
-                };
-                match n {
-                    Some(n) => visit(n, value),
-                    None => self.check_unknown(key),
+        read: impl FnOnce(&mut Reader<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let keys = self.keys(value.stack())?;
+        read_table(
+            value,
+            self.name,
+            #[inline(always)]
+            |table| {
+                let mut reader = Reader { table, fields: self, keys, found: 0 };
+                let read = read(&mut reader);
+                let known = reader.found + usize::from(self.tag.is_some());
+                // An unknown key comes first among errors: it is often a missing one, misspelt.
+                if !self.lenient
+                    && (read.is_err() || table.has_metatable()? || table.count()? > known)
+                {
+                    self.check_keys(table)?;
                 }
-            })
-        })
+                read
+            },
+        )
     }
 
-    /// The value of field `n`, which the table lacked: what its type makes of nil.
-    #[inline(never)]
-    pub fn absent<T>(
-        &self,
-        n: usize,
-        of: Value<'_>,
-        read: fn(Value<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let _scope = of.stack().scope();
-        read(of.stack().push(())?).map_err(|error| self.blame(n, error))
+    /// Each field's key, and then the tag.
+    #[inline(always)]
+    fn keys<'a>(&'static self, stack: Stack<'a>) -> Result<&'a [Pinned]> {
+        struct Keys(Vec<Pinned>);
+        let keys = stack.stored(std::ptr::from_ref(self).addr(), || {
+            let positions = (1..=self.positions).map(|n| stack.push(n));
+            let names = self.names.iter().chain(&self.tag).map(|name| stack.push(name));
+            let keys =
+                positions.chain(names).map(|key| Pinned::new(key?).inspect(|_| stack.pop(1)));
+            keys.collect::<Result<_>>().map(Keys).map(Rc::new)
+        })?;
+        Ok(&keys.0)
     }
 
     /// Fills `slot` with a table, which `write` gives its fields.
@@ -132,32 +136,10 @@ impl Fields {
         write: impl FnOnce(&mut Record<'s>) -> Result<()>,
     ) -> Result<Filled<'s>> {
         let entries = self.names.len() + usize::from(self.tag.is_some());
-        let stack = slot.stack();
-        let Keys(keys) = stack.stored(std::ptr::from_ref(self).addr(), || {
-            let names = self.names.iter().chain(&self.tag);
-            let keys = names.map(|name| Pinned::new(stack.push(name)?));
-            keys.collect::<Result<_>>().map(Keys).map(Rc::new)
-        })?;
-        slot.table(self.positions, entries, |table| write(&mut Record { table, fields: self, keys }))
-    }
-
-    fn position(&self, key: Value<'_>) -> Option<usize> {
-        usize::try_from(key.integer()?).ok()?.checked_sub(1).filter(|&n| n < self.positions)
-    }
-
-    /// Pushes a copy of `table` that also has the fields that it inherits through `__index`.
-    #[cold]
-    fn with_inherited<'a>(&self, table: Table<'a>) -> Result<Table<'a>> {
-        let stack = table.value().stack();
-        let copy = stack.push_table(0, 0)?;
-        table.for_each(|key, value| copy.set(key, value))?;
-        for n in 0..self.names.len() + self.positions {
-            let key =
-                self.names.get(n).map_or_else(|| stack.push(n + 1), |name| stack.push(name))?;
-            table.value().lookup(key)?;
-            copy.pop_entry()?;
-        }
-        Ok(copy)
+        let keys = self.keys(slot.stack())?;
+        slot.table(self.positions, entries, |table| {
+            write(&mut Record { table, fields: self, keys })
+        })
     }
 
     #[cold]
@@ -168,25 +150,59 @@ impl Fields {
         }
     }
 
-    #[inline(never)]
-    fn check_unknown(&self, key: Value<'_>) -> Result<()> {
-        if self.lenient || self.tag.is_some_and(|tag| key.bytes() == Some(tag.as_bytes())) {
-            return Ok(());
-        }
-        let expected = match self.positions {
-            0 => words::choices(key.bytes().unwrap_or_default(), self.names),
-            count => format!("expected 1 to {count}"),
-        };
-        Err(Error::conversion(format_args!(
-            "unknown key {} in {}; {expected}",
-            key.shown(),
-            self.name
-        )))
+    #[cold]
+    fn check_keys(&self, table: Table<'_>) -> Result<()> {
+        table.for_each(|key, _| {
+            let is_named =
+                self.names.iter().chain(&self.tag).any(|name| key.bytes() == Some(name.as_bytes()));
+            if is_named || key.integer().is_some_and(|n| (1..=self.positions as i64).contains(&n)) {
+                return Ok(());
+            }
+            let expected = match self.positions {
+                0 => words::choices(key.bytes().unwrap_or_default(), self.names),
+                count => format!("expected 1 to {count}"),
+            };
+            let (key, name) = (key.shown(), self.name);
+            Err(Error::conversion(format_args!("unknown key {key} in {name}; {expected}")))
+        })
     }
 }
 
-/// The names of some [`Fields`], and then their tag, as Lua strings.
-struct Keys(Vec<Pinned>);
+/// The table that a struct is being read from. Fields that it inherits through `__index` count.
+pub struct Reader<'a> {
+    table: Table<'a>,
+    fields: &'static Fields,
+    keys: &'a [Pinned],
+    /// How many of the fields read so far were there.
+    found: usize,
+}
+
+impl Reader<'_> {
+    /// Converts field `n`, which is nil if the table lacks it.
+    #[inline(always)]
+    pub fn field<T>(&mut self, n: usize, read: impl FnOnce(Value<'_>) -> Result<T>) -> Result<T> {
+        let stack = self.table.value().stack();
+        let _scope = stack.scope();
+        let key = self.keys[n].push(stack)?;
+        let mut value = self.table.get(key)?;
+        if !value.is_nil() {
+            self.found += 1;
+        } else if self.table.has_metatable()? {
+            value = self.table.value().lookup(key)?;
+        }
+        read(value).map_err(|error| self.fields.blame(n, error))
+    }
+
+    /// Converts field `n`, if the table has it.
+    #[inline(always)]
+    pub fn optional<T>(
+        &mut self,
+        n: usize,
+        read: impl FnOnce(Value<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.field(n, |value| if value.is_nil() { Ok(None) } else { read(value).map(Some) })
+    }
+}
 
 /// The table that a struct is being written to.
 pub struct Record<'s> {
@@ -196,7 +212,7 @@ pub struct Record<'s> {
 }
 
 impl Record<'_> {
-    /// Writes field `n`. The tag comes after the named fields.
+    /// Writes field `n`. The tag comes last.
     #[inline(always)]
     pub fn field(
         &mut self,
@@ -209,16 +225,6 @@ impl Record<'_> {
         self.keys[n].push(stack)?;
         self.table.push(write).map_err(|error| self.fields.blame(n, error))?;
         self.table.table.pop_entry()
-    }
-
-    #[inline(always)]
-    pub fn element(
-        &mut self,
-        n: usize,
-        write: impl for<'t> FnOnce(Slot<'t>) -> Result<Filled<'t>>,
-    ) -> Result<()> {
-        let _scope = self.table.table.value().stack().scope();
-        self.table.element(n + 1, write).map(drop)
     }
 }
 

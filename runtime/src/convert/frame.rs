@@ -138,11 +138,7 @@ impl<'f> Frame<'f> {
     }
 
     #[inline(always)]
-    fn hold<H>(
-        &mut self,
-        takes: Takes,
-        holder: Result<H>,
-    ) -> Result<Held<'f, H>> {
+    fn hold<H>(&mut self, takes: Takes, holder: Result<H>) -> Result<Held<'f, H>> {
         let (site, n, first) = (self.site, self.read, self.next);
         let index = if takes == Takes::Nothing { 0 } else { first };
         let holder = holder.map_err(|error| site.blame(n, index, error))?;
@@ -162,7 +158,9 @@ impl<'f> Frame<'f> {
         #[inline(never)]
         fn too_many(site: &Site<'_>, next: c_int, last: c_int) -> Error {
             let (name, most, got) = (site.name, site.position(next - 1), site.position(last));
-            Error::conversion(format_args!("too many arguments to '{name}' ({most} expected, got {got})"))
+            Error::conversion(format_args!(
+                "too many arguments to '{name}' ({most} expected, got {got})"
+            ))
         }
         if self.stack.at(self.next).is_missing() {
             return Ok(());

@@ -44,6 +44,8 @@ pub use tuples::Variadic;
 use crate::error::Result;
 use crate::stack::{Scalar, Stack, Value};
 
+pub(crate) type FromBytes<T> = fn(&[u8]) -> Vec<T>;
+
 /// A type that Lua can give to Rust: as an argument, a result, a global or a property's new value.
 ///
 /// ```
@@ -86,7 +88,7 @@ pub trait FromLua: Sized + 'static {
 
     /// For `u8`: how a string becomes a vector of this type.
     #[doc(hidden)]
-    const FROM_BYTES: Option<fn(&[u8]) -> Vec<Self>> = None;
+    const FROM_BYTES: Option<FromBytes<Self>> = None;
 
     /// For numbers and booleans: the conversion, which needs no stack slot.
     #[doc(hidden)]

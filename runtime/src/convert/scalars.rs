@@ -40,7 +40,11 @@ fn read<T: FromLua>(value: Value<'_>, refuse: impl FnOnce() -> Error) -> Result<
 fn fit<T: FromLua>(value: Value<'_>, is_own: impl FnOnce(Scalar) -> bool) -> Fit {
     match value.scalar().zip(T::FROM_SCALAR) {
         Some((scalar, read)) if read(scalar).is_some() => {
-            if is_own(scalar) { Fit::Exact } else { Fit::Loose }
+            if is_own(scalar) {
+                Fit::Exact
+            } else {
+                Fit::Loose
+            }
         }
         _ => Fit::No,
     }
@@ -188,7 +192,9 @@ fn narrow(scalar: Scalar) -> Option<f32> {
 #[cold]
 fn bad_narrow(value: Value<'_>, expected: &str) -> Error {
     match value.number() {
-        Some(_) => Error::conversion(format_args!("{} is too large for a 32-bit float", value.shown())),
+        Some(_) => {
+            Error::conversion(format_args!("{} is too large for a 32-bit float", value.shown()))
+        }
         None => value.mismatch(expected),
     }
 }

@@ -73,7 +73,14 @@ impl<T: 'static> FieldOf<T> {
     pub fn reading<L: Lens<Value = T>>() -> Self {
         let view = L::VIEW.map(|view| view.ty);
         Self(
-            Access { get: get::<L>, set: None, init: None, drop: dropper::<T>(), view, shortcut: Shortcut::of::<L>() },
+            Access {
+                get: get::<L>,
+                set: None,
+                init: None,
+                drop: dropper::<T>(),
+                view,
+                shortcut: Shortcut::of::<L>(),
+            },
             PhantomData,
         )
     }
@@ -96,8 +103,14 @@ impl<T: 'static> FieldOf<T> {
             // SAFETY: the property is a field of the owner that has the type `T`.
             unsafe { spot(stack, owner, property, false)?.copy(T::to_lua) }
         }
-        let access =
-            Access { get: get::<T>, set: None, init: None, drop: dropper::<T>(), view: None, shortcut: Shortcut::None };
+        let access = Access {
+            get: get::<T>,
+            set: None,
+            init: None,
+            drop: dropper::<T>(),
+            view: None,
+            shortcut: Shortcut::None,
+        };
         Self(access, PhantomData)
     }
 

@@ -323,7 +323,8 @@ impl<'a, K> NodeRef<'a, K> {
             None if self.place.get().is_null() => return Err(Refusal::Gone(self)),
             None => {
                 let (write, mutably) = (write && self.lock.is_none(), self.borrows.get() < 0);
-                let data = self.free_data(write).ok_or(Refusal::Borrowed { root: self, mutably })?;
+                let data =
+                    self.free_data(write).ok_or(Refusal::Borrowed { root: self, mutably })?;
                 self.take_flag(write, data)
             }
         };

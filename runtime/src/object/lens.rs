@@ -9,7 +9,7 @@ use std::ptr::null_mut;
 use super::cell::Project;
 use super::ty::Type;
 use crate::call::{Callback, TypedCallback};
-use crate::convert::{Codec, Filled, FromLua, Generated, Mlua, Slot, ToLua};
+use crate::convert::{Codec, Filled, FromBytes, FromLua, Generated, Mlua, Slot, ToLua};
 use crate::error::Result;
 use crate::stack::Value;
 
@@ -39,7 +39,7 @@ pub unsafe trait Lens: 'static {
     type Value: 'static;
     const VIEW: Option<View> = None;
     const FILLS_HOLES: bool = false;
-    const FROM_BYTES: Option<fn(&[u8]) -> Vec<Self::Value>> = None;
+    const FROM_BYTES: Option<FromBytes<Self::Value>> = None;
 
     fn read(value: Value<'_>) -> Result<Self::Value>;
     fn write<'s>(value: &Self::Value, slot: Slot<'s>) -> Result<Filled<'s>>;
@@ -70,7 +70,7 @@ pub struct Plain<T>(PhantomData<T>);
 unsafe impl<T: FromLua + ToLua> Lens for Plain<T> {
     type Value = T;
     const FILLS_HOLES: bool = T::FILLS_HOLES;
-    const FROM_BYTES: Option<fn(&[u8]) -> Vec<T>> = T::FROM_BYTES;
+    const FROM_BYTES: Option<FromBytes<T>> = T::FROM_BYTES;
 
     #[inline(always)]
     fn read(value: Value<'_>) -> Result<T> {

@@ -218,7 +218,8 @@ impl Members {
 
     #[inline(always)]
     pub(crate) fn find(&self, key: Value<'_>) -> Option<&Found> {
-        self.find_short(key).or_else(|| if self.others.is_empty() { None } else { self.find_other(key) })
+        self.find_short(key)
+            .or_else(|| if self.others.is_empty() { None } else { self.find_other(key) })
     }
 
     /// The object of this type that the running metamethod was called on.
@@ -232,7 +233,9 @@ impl Members {
     pub(crate) fn read_quickly(&self, stack: Stack<'_>, via: Via) -> Option<c_int> {
         let (_, quick) = self.place(stack.at(2).interned()?);
         // SAFETY: the receiver is of this type.
-        unsafe { quick.read(self.receiver(stack, via)?, |value| stack.try_replace_last(2, value)) }?;
+        unsafe {
+            quick.read(self.receiver(stack, via)?, |value| stack.try_replace_last(2, value))
+        }?;
         Some(1)
     }
 
@@ -286,7 +289,14 @@ impl Property {
             stack.collapse_to(2);
             property.setter.map_or(Ok(0), |setter| setter(stack)).map(drop)
         }
-        let access = Access { get, set: Some(set), init: None, drop: None, view: None, shortcut: Shortcut::None };
+        let access = Access {
+            get,
+            set: Some(set),
+            init: None,
+            drop: None,
+            view: None,
+            shortcut: Shortcut::None,
+        };
         Self { access, offset: 0, read_only: setter.is_none(), name, getter, setter }
     }
 

@@ -21,7 +21,8 @@ pub(super) struct Quick {
 }
 
 impl Quick {
-    pub(super) const NEVER: Self = Self { offset: 0, view: None, read: Shortcut::None, write: Shortcut::None };
+    pub(super) const NEVER: Self =
+        Self { offset: 0, view: None, read: Shortcut::None, write: Shortcut::None };
 
     pub(super) fn of(&Property { access, offset, read_only, .. }: &Property) -> Self {
         let write = if read_only { Shortcut::None } else { access.shortcut };

@@ -174,8 +174,7 @@ impl<'a> Spot<'a> {
         value: Value<'a>,
         store: impl FnOnce(*mut u8, L::Value) -> Result<Option<L::Value>>,
     ) -> Result<()> {
-        if L::VIEW.is_some() && self.is_shown_by(value)?
-        {
+        if L::VIEW.is_some() && self.is_shown_by(value)? {
             let shown = Node::of_userdata(value).expect("it is a view");
             return borrow(shown, true).map(drop);
         }

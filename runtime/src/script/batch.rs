@@ -4,7 +4,7 @@
 
 use super::instance::{close_gaps, lookup};
 use super::mistakes;
-use super::world::{ClassData, Instance, World};
+use super::world::{ClassData, World};
 use crate::call::{Quoted, bad_argument};
 use crate::convert::{Loans, Spread, ToLua};
 use crate::error::{EntityId, Error, Failure, Result};
@@ -35,20 +35,33 @@ impl<'a> Call<'a> {
         body(Self { name, key, args: args.map_err(|error| bad_argument(Quoted(name), error))? })
     }
 
-    /// In the loop's frame: pushes the entity's method, the entity and the arguments, unless it has
-    /// no such method.
+    /// In the loop's frame, where the class's list and table follow the arguments: pushes the call
+    /// for the entity at `position`, if there is one to make.
     #[inline(always)]
-    fn push<'s>(self, entity: Instance<'s>, class: &ClassData) -> Result<Option<Value<'s>>> {
-        let stack = entity.stack();
-        let method = match lookup(entity, class, stack.at(1)) {
-            Ok(method) if method.is_nil() || method.boolean() == Some(false) => return Ok(None),
-            Ok(method) => method,
+    fn push(self, stack: Stack<'_>, class: &ClassData, position: u32) -> Result<bool> {
+        if stack.try_push_method_call(self.args, position as usize) {
+            return Ok(true);
+        }
+        let top = stack.top();
+        self.push_unusual(stack, class, position).inspect(|&pushed| {
+            if !pushed {
+                stack.truncate(top);
+            }
+        })
+    }
+
+    #[inline(never)]
+    fn push_unusual(self, stack: Stack<'_>, class: &ClassData, position: u32) -> Result<bool> {
+        let Some(entity) = class.push_at(stack, position)? else { return Ok(false) };
+        match lookup(entity, class, stack.at(1)) {
+            Ok(method) if method.is_nil() || method.boolean() == Some(false) => return Ok(false),
+            Ok(_) => {}
             // A function that raises makes this the entity's failure, not the loop's.
-            Err(error) => stack.push_boxed(move |_| Err(error.clone()))?,
-        };
+            Err(error) => _ = stack.push_boxed(move |_| Err(error.clone()))?,
+        }
         entity.table.value().push()?;
         (2..self.args + 2).try_for_each(|index| stack.at(index).push().map(drop))?;
-        Ok(Some(method))
+        Ok(true)
     }
 
     /// Has `next` leave each call on top in turn, and gathers the failures. `next` keeps its cursor,
@@ -57,7 +70,7 @@ impl<'a> Call<'a> {
     fn run<Cursor>(
         self,
         mut cursor: Cursor,
-        next: impl for<'s> Fn(Stack<'s>, &mut Cursor) -> Result<Option<Value<'s>>> + Copy,
+        next: impl for<'s> Fn(Stack<'s>, &mut Cursor) -> Result<Option<i32>> + Copy,
         running: impl Fn(&Cursor) -> Result<(EntityId, String)>,
     ) -> Result<()> {
         let stack = self.key.stack();
@@ -71,7 +84,12 @@ impl<'a> Call<'a> {
     }
 }
 
-pub(super) fn call_all(stack: Stack<'_>, class: &ClassData, name: &str, args: impl ToLua) -> Result<()> {
+pub(super) fn call_all(
+    stack: Stack<'_>,
+    class: &ClassData,
+    name: &str,
+    args: impl ToLua,
+) -> Result<()> {
     let called = Call::with(stack, name, args, |call| call_class(class, call));
     close_gaps(stack, class);
     called
@@ -90,9 +108,8 @@ fn call_class(class: &ClassData, call: Call<'_>) -> Result<()> {
         move |stack, position| {
             while *position < last {
                 *position += 1;
-                let usual = stack.try_push_method_call(call.args, *position as usize);
-                if let Some(method) = usual.map_or_else(|| push_call(stack, class, call, *position), |m| Ok(Some(m)))? {
-                    return Ok(Some(method));
+                if call.push(stack, class, *position)? {
+                    return Ok(Some(call.args + 1));
                 }
             }
             Ok(None)
@@ -101,42 +118,47 @@ fn call_class(class: &ClassData, call: Call<'_>) -> Result<()> {
     )
 }
 
-/// In the loop's frame: pushes the call for the entity at `position`, if there is one to make.
-#[inline(never)]
-fn push_call<'a>(stack: Stack<'a>, class: &ClassData, call: Call<'_>, position: u32) -> Result<Option<Value<'a>>> {
-    let top = stack.top();
-    let pushed = class.push_at(stack, position)?.map(|entity| call.push(entity, class)).transpose()?;
-    if pushed.flatten().is_none() {
-        stack.truncate(top);
-    }
-    Ok(pushed.flatten())
-}
-
 /// Calls the live entities among `ids`, which may be of different classes.
 pub(super) fn call_ids(ids: &[EntityId], call: Call<'_>) -> Result<()> {
-    let world = World::of(call.key.stack())?;
+    let stack = call.key.stack();
+    let world = World::of(stack)?;
+    for class in world.classes() {
+        let is_called = || {
+            ids.iter()
+                .any(|&id| world.with_root(id, |_, tenant| tenant.class) == Some(class.number))
+        };
+        mistakes::check_colon(stack, class, call.name, call.args)
+            .or_else(|error| if is_called() { Err(error) } else { Ok(()) })?;
+    }
+    // These two places hold the list and the table of the class that was met last. A new frame
+    // starts without them.
+    stack.push_nil().and_then(|()| stack.push_nil())?;
     call.run(
-        (ids.iter(), None::<(EntityId, u16)>),
+        (ids.iter(), None::<(EntityId, &ClassData)>),
         #[inline(always)]
         move |stack, (ids, running)| {
-            let top = stack.top();
+            let (list, table) = (stack.at(call.args + 2), stack.at(call.args + 3));
             for &id in ids {
-                if let Some(entity) = world.push(stack, id)? {
-                    let class = world.class(entity.tenant.class);
-                    if running.replace((id, class.number)).is_none_or(|(_, last)| last != class.number) {
-                        mistakes::check_colon(stack, class, call.name, call.args)?;
+                let place = world.with_root(id, |_, tenant| (tenant.class, tenant.position.get()));
+                let Some((number, position)) = place else { continue };
+                let class = match *running {
+                    Some((_, class)) if class.number == number && !list.is_nil() => class,
+                    _ => {
+                        let (class, _scope) = (world.class(number), stack.scope());
+                        list.assign(class.list.push(stack)?);
+                        table.assign(class.push_table(stack)?.value());
+                        class
                     }
-                    if let Some(method) = call.push(entity, class)? {
-                        return Ok(Some(method));
-                    }
+                };
+                *running = Some((id, class));
+                if call.push(stack, class, position)? {
+                    return Ok(Some(call.args + 1));
                 }
-                stack.truncate(top);
             }
             Ok(None)
         },
         |(_, running)| {
-            let (id, class) = running.expect("a call was made");
-            Ok((id, world.class(class).name.clone()))
+            Ok(running.map(|(id, class)| (id, class.name.clone())).expect("a call was made"))
         },
     )
 }

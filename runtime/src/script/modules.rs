@@ -15,6 +15,8 @@ use crate::stack::{Entry, Native, Stack, Value};
 /// Gives a module's text by its name, or `None` if it has no such module.
 pub(crate) type Loader = Rc<dyn Fn(&str) -> Result<Option<Vec<u8>>>>;
 
+type Pending = (Rc<Source>, Run);
+
 #[derive(Default)]
 pub(crate) struct Modules {
     loaders: Vec<Loader>,
@@ -24,7 +26,7 @@ pub(crate) struct Modules {
     /// The helpers that are loading, the innermost last.
     chain: RefCell<Vec<String>>,
     /// During a reload, the runs that wait for all helpers to succeed.
-    pub(super) pending: RefCell<Option<Vec<(Rc<Source>, Run)>>>,
+    pub(super) pending: RefCell<Option<Vec<Pending>>>,
 }
 
 impl Modules {

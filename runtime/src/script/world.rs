@@ -269,7 +269,8 @@ impl ClassData {
     /// The id of the entity that is at `position`, or was when a running loop began.
     pub(super) fn id_at(&self, stack: Stack<'_>, position: u32) -> Result<EntityId> {
         let _scope = stack.scope();
-        let departed = || self.departed.borrow().iter().rfind(|(own, _)| *own == position).map(|(_, id)| *id);
+        let departed =
+            || self.departed.borrow().iter().rfind(|(own, _)| *own == position).map(|(_, id)| *id);
         let id = self.push_at(stack, position)?.map(|entity| entity.tenant.id).or_else(departed);
         id.ok_or_else(|| Error::script("the class's list was altered"))
     }

@@ -273,6 +273,12 @@ pub(super) unsafe fn push_hidden(state: *mut lua_State, table: c_int) {
     unsafe { ffi::lua_rawgetp(state, table, HIDDEN_KEY as *const c_void) };
 }
 
+/// Gives a userdata a pinned metatable, if that takes no more than a store.
+#[inline]
+pub(super) unsafe fn try_set_metatable(_: *mut lua_State, _index: c_int, _: Pin) -> bool {
+    false
+}
+
 #[inline]
 pub(super) unsafe fn has_metatable(state: *mut lua_State, table: c_int) -> bool {
     // SAFETY: there is room for the metatable, which is popped at once.

@@ -19,6 +19,7 @@ mod pinned;
 mod probe;
 mod protect;
 mod state;
+mod store;
 mod table;
 mod thread;
 mod trampoline;

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 /// A value that halua keeps for as long as the state lives, and uses only on that state.
 pub(crate) struct Pinned {
     reference: c_int,
-    pin: prim::Pin,
+    pub(super) pin: prim::Pin,
 }
 
 impl Pinned {
@@ -118,7 +118,11 @@ impl Ref {
         fn note(shared: &Shared, key: usize, version: &Version) {
             shared.references.borrow_mut().versions.insert(key, version.clone());
         }
-        self.shared.loading.borrow().as_ref().inspect(|version| note(&self.shared, self.key, version));
+        self.shared
+            .loading
+            .borrow()
+            .as_ref()
+            .inspect(|version| note(&self.shared, self.key, version));
         self
     }
 

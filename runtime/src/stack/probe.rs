@@ -59,7 +59,9 @@ unsafe extern "C-unwind" fn compare(state: *mut lua_State) -> c_int {
         if top == 2 {
             match prim::indexing_for_call(state) {
                 Some(true) => api::push_nil(state),
-                _ if api::bytes(state, 2) == Some(b"field") => api::push_scalar(state, Scalar::Boolean(true)),
+                _ if api::bytes(state, 2) == Some(b"field") => {
+                    api::push_scalar(state, Scalar::Boolean(true))
+                }
                 _ => ffi::lua_pushcfunction(state, nothing),
             }
             return 1;

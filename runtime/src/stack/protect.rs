@@ -110,12 +110,18 @@ impl<'a> Stack<'a> {
     /// Makes many calls under one protection, which is cheaper than one each.
     ///
     /// `next` runs in a new frame that starts with copies of the `count` values from `first`. It
-    /// leaves a function and its arguments on top and returns the function, or `None` to stop.
+    /// leaves a function and its arguments on top and returns how many, or `None` to stop.
     /// Results are dropped. The outer error is `next`'s own; the inner one is from a call.
     #[inline]
-    pub(crate) fn call_many<C, F>(self, first: Value<'a>, count: c_int, cursor: &mut C, next: F) -> Result<Result<()>>
+    pub(crate) fn call_many<C, F>(
+        self,
+        first: Value<'a>,
+        count: c_int,
+        cursor: &mut C,
+        next: F,
+    ) -> Result<Result<()>>
     where
-        F: for<'s> Fn(Stack<'s>, &mut C) -> Result<Option<Value<'s>>> + Copy,
+        F: for<'s> Fn(Stack<'s>, &mut C) -> Result<Option<c_int>> + Copy,
     {
         struct Job<'a, C, F> {
             stack: Stack<'a>,
@@ -126,7 +132,7 @@ impl<'a> Stack<'a> {
         }
         unsafe extern "C-unwind" fn run<C, F>(state: *mut lua_State) -> c_int
         where
-            F: for<'s> Fn(Stack<'s>, &mut C) -> Result<Option<Value<'s>>> + Copy,
+            F: for<'s> Fn(Stack<'s>, &mut C) -> Result<Option<c_int>> + Copy,
         {
             // SAFETY: the last argument points to the job, which outlives the call. This frame owns
             // nothing while a function runs, so an error may jump over it.
@@ -136,15 +142,15 @@ impl<'a> Stack<'a> {
                 let kept = stack.top() - 1;
                 loop {
                     stack.truncate(kept);
-                    let function = match catching(|| next(stack, job.cursor)) {
-                        Ok(Some(function)) => function.index,
+                    let args = match catching(|| next(stack, job.cursor)) {
+                        Ok(Some(args)) => args,
                         done => {
                             job.failure = done.err();
                             return 0;
                         }
                     };
                     job.has_called = true;
-                    ffi::lua_call(state, stack.top() - function, 0);
+                    ffi::lua_call(state, args, 0);
                 }
             }
         }

@@ -100,7 +100,8 @@ struct Text {
 #[repr(C)]
 struct Userdata {
     next: *mut c_void,
-    header: [u8; 2],
+    tag: u8,
+    colour: u8,
     user_values: u16,
     len: usize,
     metatable: *mut Table,
@@ -274,7 +275,9 @@ fn encode(scalar: Scalar) -> Slot {
     match scalar {
         Scalar::Float(float) => value(Payload { float }, FLOAT),
         Scalar::Integer(integer) => value(Payload { integer }, INTEGER),
-        Scalar::Boolean(boolean) => value(Payload { integer: 0 }, if boolean { TRUE } else { FALSE }),
+        Scalar::Boolean(boolean) => {
+            value(Payload { integer: 0 }, if boolean { TRUE } else { FALSE })
+        }
     }
 }
 
@@ -449,9 +452,12 @@ pub(super) unsafe fn marked_hidden(
 pub(super) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {
     // SAFETY: the caller promises a full userdata, whose user values are read within their count.
     unsafe {
-        let userdata = (*base(state).add(index as usize)).payload.assume_init().pointer.cast::<Userdata>();
+        let userdata =
+            (*base(state).add(index as usize)).payload.assume_init().pointer.cast::<Userdata>();
         match (1..=c_int::from((*userdata).user_values)).contains(&n) {
-            true => push(state, *(&raw const (*userdata).values).cast::<Slot>().add(n as usize - 1)),
+            true => {
+                push(state, *(&raw const (*userdata).values).cast::<Slot>().add(n as usize - 1))
+            }
             false => push_nil(state),
         }
     }
@@ -485,6 +491,24 @@ pub(super) unsafe fn push_hidden(state: *mut lua_State, table: c_int) {
 }
 
 #[inline(always)]
+pub(super) unsafe fn try_set_metatable(
+    state: *mut lua_State,
+    index: c_int,
+    metatable: Pin,
+) -> bool {
+    /// The flag of a table that is known to have no `__gc`.
+    const NO_FINALIZER: u8 = 1 << 2;
+    // SAFETY: the tags say what the payloads are. No barrier is due, and no finalizer to register.
+    let set = || unsafe {
+        let metatable = expected(&metatable, TABLE)?.pointer.cast::<Table>();
+        let userdata = tagged(state, index, USERDATA)?.pointer.cast::<Userdata>();
+        let is_plain = (*metatable).flags & NO_FINALIZER != 0 && (*userdata).colour & BLACK == 0;
+        likely(is_plain).then(|| (*userdata).metatable = metatable)
+    };
+    set().is_some()
+}
+
+#[inline(always)]
 pub(super) unsafe fn has_metatable(state: *mut lua_State, table: c_int) -> bool {
     // SAFETY: by the module's contract.
     unsafe { !(*table_at(state, table)).metatable.is_null() }
@@ -506,7 +530,9 @@ impl Elements {
     unsafe fn slot(self, n: i64) -> Option<*mut Slot> {
         let position = (n as u64).wrapping_sub(1);
         // SAFETY: the array has at least `limit` slots.
-        unsafe { (position < (*self.0).limit.into()).then(|| (*self.0).array.add(position as usize)) }
+        unsafe {
+            (position < (*self.0).limit.into()).then(|| (*self.0).array.add(position as usize))
+        }
     }
 
     #[inline(always)]
@@ -590,7 +616,9 @@ pub(super) unsafe fn try_push_method_call(state: *mut lua_State, args: c_int, n:
             return None;
         }
         let method = find_text(table(key.add(args + 2))?, name)?;
-        if c_int::from(method.tag & TYPE) != ffi::LUA_TFUNCTION || !has_room(state, args as c_int + 2) {
+        if c_int::from(method.tag & TYPE) != ffi::LUA_TFUNCTION
+            || !has_room(state, args as c_int + 2)
+        {
             return None;
         }
         let top = (*state.cast::<State>()).top;
@@ -648,9 +676,10 @@ pub(super) unsafe fn count(state: *mut lua_State, table: c_int) -> usize {
     // SAFETY: both parts are read within their lengths.
     unsafe {
         let table = table_at(state, table);
-        let elements = (0..array_len(table)).map(|i| (*(*table).array.add(i)).tag);
-        let nodes = (0..1 << (*table).log_nodes).map(|i| (*(*table).nodes.add(i)).tag);
-        elements.chain(nodes).filter(|tag| tag & TYPE != NIL).count()
+        let mut elements = (0..array_len(table)).map(|i| (*(*table).array.add(i)).tag & TYPE);
+        let nodes = (0..1 << (*table).log_nodes).map(|i| (*(*table).nodes.add(i)).tag & TYPE);
+        let filled = elements.position(|kind| kind == NIL).unwrap_or(array_len(table));
+        filled + elements.chain(nodes).filter(|&kind| kind != NIL).count()
     }
 }
 

@@ -2,15 +2,14 @@
 //!
 //! All sharing between halua's handles goes through the `Rc<Shared>` here.
 
-use std::any::{Any, TypeId};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::marker::PhantomData;
 use std::rc::{Rc, Weak};
 
 use mlua::{Lua, WeakLua, ffi};
-use rustc_hash::FxHashMap;
 
 use super::pinned::{References, Version};
+use super::store::Store;
 use super::{Pinned, Stack, allocator, prim, probe};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -36,7 +35,7 @@ pub(crate) struct Shared {
     /// Weak, because values inside Lua hold handles, and must not keep their own state open.
     lua: WeakLua,
     this: Weak<Shared>,
-    store: RefCell<FxHashMap<(TypeId, usize), Rc<dyn Any>>>,
+    store: Store,
 }
 
 /// Empties the store once Lua has closed. What is stored may hold handles, and so the store itself.
@@ -45,7 +44,7 @@ struct Owner(Rc<Shared>);
 impl Drop for Owner {
     fn drop(&mut self) {
         drop(self.0.raised.take());
-        drop(self.0.store.take());
+        self.0.store.clear();
     }
 }
 
@@ -70,7 +69,7 @@ impl Shared {
             reserve: stack_reserve(),
             lua: lua.weak(),
             this: this.clone(),
-            store: RefCell::default(),
+            store: Store::new(),
         });
         match lua.try_set_app_data(Owner(Rc::clone(&shared))) {
             Ok(_) => Ok(shared),
@@ -146,17 +145,14 @@ impl Shared {
 
 impl<'a> Stack<'a> {
     /// The `T` stored under `key`, if there is one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find<T: 'static>(self, key: usize) -> Option<&'a T> {
-        let store = self.shared.store.borrow();
-        let found = Rc::as_ptr(store.get(&(TypeId::of::<T>(), key))?);
-        // SAFETY: the key names the entry's type. Entries stay until Lua has closed, and a `Stack`
-        // exists only while it is open.
-        Some(unsafe { &*found.cast::<T>() })
+        // SAFETY: the store is cleared only once Lua has closed, and a `Stack` exists only before.
+        self.shared.store.find(key).map(|found| unsafe { found.as_ref() })
     }
 
     /// The `T` stored under `key`, which `make` supplies on first use. It stays as long as the state.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn stored<T: 'static>(
         self,
         key: usize,
@@ -170,18 +166,13 @@ impl<'a> Stack<'a> {
 
     #[cold]
     fn store<T: 'static>(self, key: usize, make: impl FnOnce() -> Result<Rc<T>>) -> Result<&'a T> {
-        let scope = self.scope();
-        let made = make()?;
-        drop(scope);
-        // `make` may have run a finalizer that got here first. Its entry is in use, and wins.
-        if self.find::<T>(key).is_none() {
-            self.shared.store.borrow_mut().insert((TypeId::of::<T>(), key), made);
-        }
+        let _scope = self.scope();
+        self.shared.store.add(key, make()?);
         Ok(self.find(key).expect("it was just stored"))
     }
 
     /// The state's one `T`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn singleton<T: Default + 'static>(self) -> Result<&'a T> {
         self.stored(0, || Ok(Rc::default()))
     }

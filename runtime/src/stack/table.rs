@@ -52,16 +52,15 @@ impl<'a> Stack<'a> {
         Ok(Table(self.last()))
     }
 
-    /// In a frame of a key, `args` arguments, a list and a class table, and nothing else: pushes
-    /// `class[key], list[n], arguments...` and gives the function. It declines anything but a function
+    /// In a frame of a key, `args` arguments, a list and a class table: pushes
+    /// `class[key], list[n], arguments...`. It declines anything but a function
     /// for a table that lacks the key itself, and may decline that too.
     #[inline(always)]
-    pub(crate) fn try_push_method_call(self, args: c_int, n: usize) -> Option<Value<'a>> {
+    pub(crate) fn try_push_method_call(self, args: c_int, n: usize) -> bool {
         // SAFETY: the frame has as many values as the primitive reads, and it checks their types.
-        let pushed = args >= 0
-            && self.top() == args + 3
-            && unsafe { prim::try_push_method_call(self.state(), args, n as i64) };
-        pushed.then(|| self.at(args + 4))
+        args >= 0
+            && !self.at(args + 3).is_missing()
+            && unsafe { prim::try_push_method_call(self.state(), args, n as i64) }
     }
 
     /// Pushes an empty table that does not keep its values alive.

@@ -115,6 +115,10 @@ impl<'a> Value<'a> {
     /// Gives the table or userdata that was just made its metatable.
     #[inline(always)]
     pub(crate) fn adopt(self, metatable: &Pinned) -> Result<()> {
+        // SAFETY: the state is valid, and its registry keeps the metatable.
+        if unsafe { prim::try_set_metatable(self.stack.state(), self.index, metatable.pin) } {
+            return Ok(());
+        }
         metatable.push_table(self.stack)?;
         // SAFETY: a table is on top. Setting it allocates nothing.
         unsafe { ffi::lua_setmetatable(self.stack.state(), self.index) };

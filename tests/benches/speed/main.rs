@@ -140,7 +140,9 @@ fn time(row: &Row) -> halua::Result<()> {
 
 fn main() -> halua::Result<()> {
     let filter = Filter(std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect());
-    println!("Nanoseconds per operation, loop included; the best of at least {ROUNDS} interleaved runs.\n");
+    println!(
+        "Nanoseconds per operation, loop included; the best of at least {ROUNDS} interleaved runs.\n"
+    );
     println!(
         "{:<14}{:>8}{:>9}{:>9}{:>8}{:>9}{:>8}",
         "row", "halua", "mlua", "C API", "x C", "x mlua", "target"

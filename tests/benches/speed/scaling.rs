@@ -155,7 +155,7 @@ fn churn() -> Result<()> {
 }
 
 pub fn run(filter: &Filter) -> Result<()> {
-    let groups: [(&str, fn() -> Result<()>); 4] =
-        [("sizes", sizes), ("views", views), ("entities", entities), ("churn", churn)];
+    let groups =
+        [("sizes", sizes as fn() -> _), ("views", views), ("entities", entities), ("churn", churn)];
     groups.iter().filter(|(name, _)| filter.wants(name)).try_for_each(|(_, group)| group())
 }
