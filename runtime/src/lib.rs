@@ -1,4 +1,37 @@
 //! Fast, exact Lua bindings from annotated Rust.
+//!
+//! Put [`#[lua_fn]`](lua_fn) on functions and [`#[derive(LuaEntity)]`](derive@LuaEntity) on structs,
+//! and scripts use both as if they were Lua's own. The data stays in Rust.
+//!
+//! ```
+//! use halua::prelude::*;
+//!
+//! #[lua_fn]
+//! fn add(a: i64, b: i64) -> i64 { a + b }
+//!
+//! #[derive(LuaEntity)]
+//! struct Counter { count: i64 }
+//!
+//! let rt = Runtime::new()?;
+//! rt.bind::<add>()?;
+//! let counters = rt.class::<Counter>("counter", "
+//!     function counter:tick(step) self.count = add(self.count, step) end
+//! ")?;
+//! let counter = counters.spawn(Counter { count: 0 })?;
+//! counters.call_all("tick", 2)?;
+//! assert_eq!(counter.borrow()?.count, 2);
+//! # Ok::<(), halua::Error>(())
+//! ```
+//!
+//! Start at [`Runtime`]. [`Class`] and [`Entity`] script game entities; [`FromLua`] and [`ToLua`]
+//! are the conversions.
+//!
+//! | Cargo feature | Effect |
+//! |---|---|
+//! | `lua54`, `vendored` (default) | Builds Lua 5.4 from source and links it statically |
+//! | `glam` | glam's vectors and `Quat` as objects |
+//! | `serde` | `Serde<T>`, for types with serde's traits |
+//! | `c-api` | Reaches Lua only through its C API, never its memory. Slower |
 
 #![warn(missing_docs)]
 

@@ -26,11 +26,15 @@ mod trampoline;
 mod userdata;
 mod value;
 
-#[cfg(all(feature = "lua54", feature = "vendored", not(feature = "c-api")))]
-#[path = "slots54.rs"]
-mod prim;
-#[cfg(not(all(feature = "lua54", feature = "vendored", not(feature = "c-api"))))]
-use api as prim;
+cfg_select! {
+    all(feature = "lua54", feature = "vendored", target_pointer_width = "64", not(feature = "c-api")) => {
+        mod direct54;
+        use direct54 as prim;
+    }
+    _ => {
+        use api as prim;
+    }
+}
 
 use std::ffi::{CStr, c_int, c_void};
 

@@ -55,6 +55,19 @@ impl Stack<'_> {
     }
 }
 
+/// # Safety
+///
+/// Both threads are valid, and `thread` is suspended or dead.
+unsafe fn close(thread: *mut lua_State, _from: *mut lua_State) {
+    // SAFETY: by the caller's promise. A system's Lua may be older than `lua_closethread`.
+    unsafe {
+        #[cfg(feature = "vendored")]
+        ffi::lua_closethread(thread, _from);
+        #[cfg(not(feature = "vendored"))]
+        ffi::lua_resetthread(thread);
+    }
+}
+
 impl Thread {
     pub(crate) fn address(&self) -> usize {
         self.state.addr()
@@ -71,7 +84,7 @@ impl Thread {
     pub(crate) fn close(self, stack: Stack<'_>) {
         if self.is_suspended() {
             // SAFETY: the thread is suspended. Closing reports its errors without raising.
-            unsafe { ffi::lua_closethread(self.state, stack.state()) };
+            unsafe { close(self.state, stack.state()) };
         }
     }
 
@@ -98,7 +111,7 @@ impl Thread {
                     stack.shared.raised.set(raised);
                     ffi::lua_xmove(self.state, stack.state(), 1);
                     let error = stack.pop_error(status).traced(traceback);
-                    ffi::lua_closethread(self.state, stack.state());
+                    close(self.state, stack.state());
                     Err(error)
                 }
             }

@@ -1,0 +1,250 @@
+//! The stack and the running call.
+
+use std::ffi::{c_int, c_void};
+
+use mlua::ffi::{self, lua_State};
+
+use super::layout::*;
+use crate::stack::api::Scalar;
+
+/// Keeps the usual case on the straight line. A hint further up would be lost in inlining.
+#[inline(always)]
+pub(super) fn likely(usual: bool) -> bool {
+    if usual {
+        true
+    } else {
+        std::hint::cold_path();
+        false
+    }
+}
+
+#[inline(always)]
+pub(super) fn value(payload: Payload, tag: u8) -> Slot {
+    Slot { payload: std::mem::MaybeUninit::new(payload), tag }
+}
+
+#[inline(always)]
+pub(super) unsafe fn base(state: *mut lua_State) -> *mut Slot {
+    // SAFETY: a running state has a current call.
+    unsafe { (*(*state.cast::<State>()).call).function }
+}
+
+/// The slot at `index`. Slots past the top hold stale values, so they count as absent.
+#[inline(always)]
+pub(super) unsafe fn slot(state: *mut lua_State, index: c_int) -> Option<*mut Slot> {
+    // SAFETY: the state is valid.
+    unsafe { likely(!is_past_top(state, index)).then(|| base(state).add(index as usize)) }
+}
+
+/// The payload at `index`, if it has this tag.
+#[inline(always)]
+pub(super) unsafe fn tagged(state: *mut lua_State, index: c_int, tag: u8) -> Option<Payload> {
+    // SAFETY: the slot is in the frame.
+    unsafe { payload(slot(state, index)?, tag) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn payload(slot: *const Slot, tag: u8) -> Option<Payload> {
+    // SAFETY: the slot is live, and no caller asks for nil or a boolean, which have no payload.
+    unsafe { ((*slot).tag == tag).then(|| (*slot).payload.assume_init()) }
+}
+
+/// Like `payload`, where the tag is the usual one.
+#[inline(always)]
+pub(super) unsafe fn expected(slot: *const Slot, tag: u8) -> Option<Payload> {
+    // SAFETY: as in `payload`.
+    unsafe { likely((*slot).tag == tag).then(|| (*slot).payload.assume_init()) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn store(to: *mut Slot, from: Slot) {
+    // SAFETY: the caller gives a live slot.
+    unsafe {
+        (*to).payload = from.payload;
+        (*to).tag = from.tag;
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn push(state: *mut lua_State, from: Slot) {
+    // SAFETY: the caller has made room.
+    unsafe {
+        let top = (*state.cast::<State>()).top;
+        (*state.cast::<State>()).top = top.add(1);
+        store(top, from);
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn top(state: *mut lua_State) -> c_int {
+    // SAFETY: both point into the same stack, the top above the function.
+    unsafe { (*state.cast::<State>()).top.offset_from(base(state)) as c_int - 1 }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn is_past_top(state: *mut lua_State, index: c_int) -> bool {
+    // SAFETY: the state is valid.
+    let frame = unsafe { (*state.cast::<State>()).top.addr() - base(state).addr() };
+    index as u32 as usize * size_of::<Slot>() >= frame
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn truncate(state: *mut lua_State, len: c_int) {
+    // SAFETY: `len` is at most the top, and halua marks no slot to be closed.
+    unsafe { (*state.cast::<State>()).top = base(state).add(len as usize + 1) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
+    let state = state.cast::<State>();
+    // SAFETY: the state is valid.
+    likely(unsafe { (*state).top.wrapping_add(count as usize) <= (*(*state).call).limit })
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn type_of(state: *mut lua_State, index: c_int) -> c_int {
+    // SAFETY: the slot is in the frame.
+    unsafe { slot(state, index).map_or(ffi::LUA_TNONE, |slot| ((*slot).tag & TYPE).into()) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn decode(slot: *const Slot) -> Option<Scalar> {
+    // SAFETY: the slot is live, and the tag says which field holds the value.
+    unsafe {
+        if likely((*slot).tag == FLOAT) {
+            return Some(Scalar::Float((*slot).payload.assume_init().float));
+        }
+        match (*slot).tag {
+            INTEGER => Some(Scalar::Integer((*slot).payload.assume_init().integer)),
+            tag => (tag == TRUE || tag == FALSE).then_some(Scalar::Boolean(tag == TRUE)),
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn encode(scalar: Scalar) -> Slot {
+    match scalar {
+        Scalar::Float(float) => value(Payload { float }, FLOAT),
+        Scalar::Integer(integer) => value(Payload { integer }, INTEGER),
+        Scalar::Boolean(boolean) => {
+            value(Payload { integer: 0 }, if boolean { TRUE } else { FALSE })
+        }
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Option<Scalar> {
+    // SAFETY: the slot is in the frame.
+    unsafe { decode(slot(state, index)?) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn integer(state: *mut lua_State, index: c_int) -> Option<i64> {
+    // SAFETY: the tag says which field holds the value.
+    unsafe { Some(expected(slot(state, index)?, INTEGER)?.integer) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn interned(state: *mut lua_State, index: c_int) -> Option<usize> {
+    // SAFETY: the tag says that the payload is a string.
+    unsafe { Some(expected(slot(state, index)?, SHORT_STRING)?.pointer.addr()) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn bytes<'a>(state: *mut lua_State, index: c_int) -> Option<&'a [u8]> {
+    // SAFETY: the tag says that the payload is a string, and which field has its length.
+    unsafe {
+        let (text, len) = if let Some(short) = tagged(state, index, SHORT_STRING) {
+            let text = short.pointer.cast::<Text>();
+            (text, (*text).short_len.into())
+        } else {
+            let text = tagged(state, index, LONG_STRING)?.pointer.cast::<Text>();
+            (text, (*text).long_len)
+        };
+        Some(std::slice::from_raw_parts((&raw const (*text).bytes).cast(), len))
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn upvalue(state: *mut lua_State, n: c_int) -> *mut c_void {
+    // SAFETY: the caller promises a running C closure with a light userdata there.
+    unsafe {
+        let closure = (*base(state)).payload.assume_init().pointer.cast::<Closure>();
+        let upvalue = (&raw const (*closure).upvalues).cast::<Slot>().add(n as usize - 1);
+        (*upvalue).payload.assume_init().pointer
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_nil(state: *mut lua_State) {
+    // SAFETY: by the module's contract.
+    unsafe { push(state, value(Payload { integer: 0 }, NIL)) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_scalar(state: *mut lua_State, scalar: Scalar) {
+    // SAFETY: by the module's contract.
+    unsafe { push(state, encode(scalar)) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn set_scalar(state: *mut lua_State, index: c_int, scalar: Scalar) {
+    // SAFETY: the slot is in the frame.
+    unsafe { store(base(state).add(index as usize), encode(scalar)) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_address(state: *mut lua_State, pointer: *mut c_void) {
+    // SAFETY: by the module's contract.
+    unsafe { push(state, value(Payload { pointer }, LIGHT_USERDATA)) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_copy(state: *mut lua_State, index: c_int) {
+    // SAFETY: by the module's contract.
+    unsafe {
+        match slot(state, index) {
+            Some(slot) => push(state, *slot),
+            None => push_nil(state),
+        }
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn copy(state: *mut lua_State, from: c_int, to: c_int) {
+    // SAFETY: both slots are in the frame.
+    unsafe { store(base(state).add(to as usize), *base(state).add(from as usize)) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn pin(state: *mut lua_State, index: c_int) -> Pin {
+    // SAFETY: the slot is in the frame.
+    unsafe { *base(state).add(index as usize) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_pinned(state: *mut lua_State, _: c_int, pin: Pin) {
+    // SAFETY: the registry keeps the value alive, and Lua never moves an object.
+    unsafe { push(state, pin) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn allocator(state: *mut lua_State) -> (usize, *mut c_void) {
+    // SAFETY: the state is valid.
+    unsafe {
+        let global = (*state.cast::<State>()).global;
+        ((*global).allocator, (*global).allocator_data)
+    }
+}
+
+pub(in crate::stack) unsafe fn indexing_for_call(state: *mut lua_State) -> Option<bool> {
+    const IN_C: u16 = 1 << 1;
+    const OPCODE: u32 = 0x7f;
+    const OP_SELF: u32 = 20;
+    // SAFETY: a running C function has a caller. A Lua frame that has called out is past its first
+    // instruction, and has saved its position.
+    unsafe {
+        let caller = (*(*state.cast::<State>()).call).previous;
+        Some((*caller).status & IN_C == 0 && *(*caller).instruction.sub(1) & OPCODE == OP_SELF)
+    }
+}

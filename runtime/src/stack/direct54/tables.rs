@@ -1,0 +1,268 @@
+//! Tables.
+
+use std::ffi::{c_int, c_void};
+
+use mlua::ffi::{self, lua_State};
+
+use super::layout::*;
+use super::slots::*;
+use crate::stack::api::{self, HIDDEN_KEY, Scalar};
+
+#[inline(always)]
+unsafe fn table_at(state: *mut lua_State, index: c_int) -> *mut Table {
+    // SAFETY: the caller promises a table at `index`.
+    unsafe { (*base(state).add(index as usize)).payload.assume_init().pointer.cast() }
+}
+
+/// A value read from a table, where an empty slot is a variant of nil that must not get onto a stack.
+#[inline(always)]
+fn normal(from: Slot) -> Slot {
+    Slot { tag: if from.tag & TYPE == NIL { NIL } else { from.tag }, ..from }
+}
+
+/// Walks the collision chain from node number `start`, looking for a key that is a pointer.
+#[inline(always)]
+pub(super) unsafe fn find(
+    table: *const Table,
+    start: usize,
+    tag: u8,
+    key: *mut c_void,
+) -> Option<Slot> {
+    // SAFETY: `start` is within the nodes, and Lua keeps each `next` within them.
+    unsafe {
+        let mut node = (*table).nodes.add(start);
+        while (*node).key_tag != tag || (*node).key.assume_init().pointer != key {
+            if (*node).next == 0 {
+                return None;
+            }
+            node = node.offset((*node).next as isize);
+        }
+        Some(normal(*node.cast::<Slot>()))
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_hidden(state: *mut lua_State, table: c_int) {
+    // SAFETY: by the module's contract; every table has a first node.
+    unsafe {
+        match find(table_at(state, table), 0, LIGHT_USERDATA, HIDDEN_KEY as *mut c_void) {
+            Some(found) => push(state, found),
+            None => api::push_hidden(state, table),
+        }
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn has_metatable(state: *mut lua_State, table: c_int) -> bool {
+    // SAFETY: by the module's contract.
+    unsafe { !(*table_at(state, table)).metatable.is_null() }
+}
+
+/// A table's elements. A table never moves, so this is valid for as long as the table is reachable.
+#[derive(Clone, Copy)]
+pub(in crate::stack) struct Elements(*mut Table);
+
+impl Elements {
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn of(state: *mut lua_State, table: c_int) -> Self {
+        // SAFETY: by the module's contract.
+        Self(unsafe { table_at(state, table) })
+    }
+
+    /// The array slot for element `n`, if there surely is one.
+    #[inline(always)]
+    unsafe fn slot(self, n: i64) -> Option<*mut Slot> {
+        let position = (n as u64).wrapping_sub(1);
+        // SAFETY: the array has at least `limit` slots.
+        unsafe {
+            (position < (*self.0).limit.into()).then(|| (*self.0).array.add(position as usize))
+        }
+    }
+
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn scalar(self, n: i64) -> Option<Scalar> {
+        // SAFETY: the table is live.
+        unsafe { decode(self.slot(n)?) }
+    }
+
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn try_push(self, n: i64, state: *mut lua_State) -> bool {
+        // SAFETY: the table is live, and the caller has made room.
+        unsafe { self.slot(n).map(|slot| push(state, normal(*slot))).is_some() }
+    }
+
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn try_set_scalar(self, n: i64, scalar: Scalar) -> bool {
+        // SAFETY: the table is live, and the value is not collectable.
+        unsafe { self.slot(n).map(|slot| store(slot, encode(scalar))).is_some() }
+    }
+
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn try_set(
+        self,
+        n: i64,
+        state: *mut lua_State,
+        index: c_int,
+    ) -> bool {
+        // SAFETY: the table is live, the value is in the frame, and no barrier is due.
+        unsafe {
+            let new = *base(state).add(index as usize);
+            let is_safe = new.tag & COLLECTABLE == 0 || (*self.0).colour & BLACK == 0;
+            is_safe && self.slot(n).map(|slot| store(slot, new)).is_some()
+        }
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_element(state: *mut lua_State, table: c_int, n: i64) {
+    // SAFETY: by the module's contract.
+    unsafe {
+        if !Elements::of(state, table).try_push(n, state) {
+            api::push_element(state, table, n);
+        }
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_entry(state: *mut lua_State, table: c_int, key: c_int) {
+    // SAFETY: by the module's contract.
+    unsafe {
+        if let Some(n) = integer(state, key) {
+            return push_element(state, table, n);
+        }
+        let Some(text) = tagged(state, key, SHORT_STRING) else {
+            return api::push_entry(state, table, key);
+        };
+        match find_text(table_at(state, table), text) {
+            Some(found) => push(state, found),
+            None => push_nil(state),
+        }
+    }
+}
+
+/// The node where a short string's chain starts: its hash modulo the number of nodes.
+#[inline(always)]
+unsafe fn start_of(table: *const Table, text: Payload) -> usize {
+    // SAFETY: the caller gives a live table and a short string.
+    unsafe { (*text.pointer.cast::<Text>()).hash as usize & ((1 << (*table).log_nodes) - 1) }
+}
+
+#[inline(always)]
+unsafe fn find_text(table: *const Table, text: Payload) -> Option<Slot> {
+    // SAFETY: as in `start_of`. Short strings are interned, so the pointers tell.
+    unsafe { find(table, start_of(table, text), SHORT_STRING, text.pointer) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn try_push_method_call(
+    state: *mut lua_State,
+    args: c_int,
+    n: i64,
+) -> bool {
+    // SAFETY: the frame is as `api` describes, each tag is checked, and so is the room.
+    let push_call = || unsafe {
+        let (key, args) = (base(state).add(1), args as usize);
+        let name = payload(key, SHORT_STRING)?;
+        let table = |slot| Some(payload(slot, TABLE)?.pointer.cast::<Table>());
+        let object = Elements(table(key.add(args + 1))?).slot(n)?;
+        if find_text(table(object)?, name).is_some_and(|own| own.tag != NIL) {
+            return None;
+        }
+        let method = find_text(table(key.add(args + 2))?, name)?;
+        if c_int::from(method.tag & TYPE) != ffi::LUA_TFUNCTION
+            || !has_room(state, args as c_int + 2)
+        {
+            return None;
+        }
+        let top = (*state.cast::<State>()).top;
+        (*state.cast::<State>()).top = top.add(args + 2);
+        store(top, method);
+        store(top.add(1), *object);
+        (1..args + 1).for_each(|n| store(top.add(n + 1), *key.add(n)));
+        Some(())
+    };
+    push_call().is_some()
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int) -> bool {
+    // SAFETY: by the module's contract. A key's chain starts at the node that its hash names, so if
+    // that node was never used, the key is not in the table and belongs there. `last_free` is null
+    // for the shared, empty node that must not be written.
+    unsafe {
+        let table = table_at(state, table);
+        let key = (*state.cast::<State>()).top.sub(2);
+        let (new, last) = (*key.add(1), (1_usize << (*table).log_nodes) - 1);
+        let start = match ((*key).tag, (*key).payload) {
+            (SHORT_STRING, text) => start_of(table, text.assume_init()),
+            (LIGHT_USERDATA, address) if address.assume_init().pointer.addr() as u32 == 0 => 0,
+            (INTEGER, n) => match u32::try_from(n.assume_init().integer) {
+                Ok(n) if n as usize > array_len(table) => (n % (last as u32 | 1)) as usize,
+                _ => return false,
+            },
+            _ => return false,
+        };
+        let node = (*table).nodes.add(start);
+        let is_unused = (*node).key_tag == NIL && !(*table).last_free.is_null();
+        if !is_unused || new.tag == NIL || (*table).colour & BLACK != 0 {
+            return false;
+        }
+        (*node).key = (*key).payload;
+        (*node).key_tag = (*key).tag;
+        store(node.cast(), new);
+        (*table).flags &= !ABSENT_METAMETHODS;
+        (*state.cast::<State>()).top = key;
+    }
+    true
+}
+
+/// The array's true length. Bit 7 of the flags says that `limit` was lowered from a power of two.
+#[inline(always)]
+unsafe fn array_len(table: *const Table) -> usize {
+    // SAFETY: the table is live.
+    let (flags, limit) = unsafe { ((*table).flags, (*table).limit as usize) };
+    if flags & 0x80 == 0 || limit == 0 { limit } else { limit.next_power_of_two() }
+}
+
+#[inline]
+pub(in crate::stack) unsafe fn count(state: *mut lua_State, table: c_int) -> usize {
+    // SAFETY: both parts are read within their lengths.
+    unsafe {
+        let table = table_at(state, table);
+        let mut elements = (0..array_len(table)).map(|i| (*(*table).array.add(i)).tag & TYPE);
+        let nodes = (0..1 << (*table).log_nodes).map(|i| (*(*table).nodes.add(i)).tag & TYPE);
+        let filled = elements.position(|kind| kind == NIL).unwrap_or(array_len(table));
+        filled + elements.chain(nodes).filter(|&kind| kind != NIL).count()
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn next(
+    state: *mut lua_State,
+    table: c_int,
+    cursor: &mut usize,
+) -> Option<bool> {
+    // SAFETY: the lengths are read anew at each step, so the cursor is in bounds even if the table
+    // was resized. A node with a value has a live key.
+    unsafe {
+        let table = table_at(state, table);
+        let elements = array_len(table);
+        while *cursor < elements + (1 << (*table).log_nodes) {
+            let at = *cursor;
+            *cursor += 1;
+            let (key, found) = if at < elements {
+                (value(Payload { integer: at as i64 + 1 }, INTEGER), *(*table).array.add(at))
+            } else {
+                let node = (*table).nodes.add(at - elements);
+                (Slot { payload: (*node).key, tag: (*node).key_tag }, *node.cast::<Slot>())
+            };
+            if found.tag & TYPE != NIL {
+                let top = (*state.cast::<State>()).top;
+                store(top.sub(2), key);
+                store(top.sub(1), found);
+                return Some(true);
+            }
+        }
+    }
+    Some(false)
+}

@@ -1,0 +1,115 @@
+//! Userdata.
+
+use std::ffi::{c_int, c_void};
+use std::ptr::NonNull;
+
+use mlua::ffi::lua_State;
+
+use super::layout::*;
+use super::slots::*;
+use super::tables::find;
+use crate::stack::api::{HIDDEN_KEY, MARK};
+
+/// The first element of a metatable, if it has this tag and lies in the array part.
+#[inline(always)]
+unsafe fn first(metatable: *const Table, tag: u8) -> Option<*mut c_void> {
+    // SAFETY: the table is live if there is one, and its array has at least `limit` slots.
+    unsafe {
+        if !likely(!metatable.is_null() && (*metatable).limit != 0) {
+            return None;
+        }
+        Some(expected((*metatable).array, tag)?.pointer)
+    }
+}
+
+/// The userdata's memory, if it has the metatable at `wanted`, or with none wanted, a marked one.
+#[inline(always)]
+unsafe fn memory(userdata: *mut Userdata, wanted: Option<usize>) -> Option<NonNull<u8>> {
+    // SAFETY: the userdata is live, and its memory follows its user values.
+    unsafe {
+        let metatable = (*userdata).metatable;
+        let is_ours = match wanted {
+            Some(wanted) => metatable.addr() == wanted,
+            None => std::ptr::eq(first(metatable, LIGHT_USERDATA)?.cast(), &MARK),
+        };
+        likely(is_ours).then(|| {
+            NonNull::new_unchecked(match (*userdata).user_values {
+                0 => {
+                    std::hint::cold_path();
+                    (&raw mut (*userdata).memory).cast()
+                }
+                count => (&raw mut (*userdata).values).cast::<Slot>().add(count.into()).cast(),
+            })
+        })
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn marked(
+    state: *mut lua_State,
+    index: c_int,
+    wanted: Option<usize>,
+) -> Option<NonNull<u8>> {
+    // SAFETY: the tag says that the payload is a userdata.
+    unsafe { memory(tagged(state, index, USERDATA)?.pointer.cast(), wanted) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn marked_in_metatable(
+    state: *mut lua_State,
+    index: c_int,
+    wanted: Option<usize>,
+) -> Option<NonNull<u8>> {
+    // SAFETY: the tags say what the payloads are.
+    unsafe {
+        let table = tagged(state, index, TABLE)?.pointer.cast::<Table>();
+        memory(first((*table).metatable, USERDATA)?.cast(), wanted)
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn marked_hidden(
+    state: *mut lua_State,
+    index: c_int,
+    wanted: Option<usize>,
+) -> Option<NonNull<u8>> {
+    // SAFETY: the tags say what the payloads are, and every table has a first node.
+    unsafe {
+        let table = tagged(state, index, TABLE)?.pointer.cast::<Table>();
+        let hidden = find(table, 0, LIGHT_USERDATA, HIDDEN_KEY as *mut c_void)?;
+        memory(payload(&hidden, USERDATA)?.pointer.cast(), wanted)
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {
+    // SAFETY: the caller promises a full userdata, whose user values are read within their count.
+    unsafe {
+        let userdata =
+            (*base(state).add(index as usize)).payload.assume_init().pointer.cast::<Userdata>();
+        match (1..=c_int::from((*userdata).user_values)).contains(&n) {
+            true => {
+                push(state, *(&raw const (*userdata).values).cast::<Slot>().add(n as usize - 1))
+            }
+            false => push_nil(state),
+        }
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn try_set_metatable(
+    state: *mut lua_State,
+    index: c_int,
+    metatable: Pin,
+) -> bool {
+    /// The flag of a table that is known to have no `__gc`.
+    const NO_FINALIZER: u8 = 1 << 2;
+    // SAFETY: the tags say what the payloads are. No barrier is due, and no finalizer to register.
+    let set = || unsafe {
+        let metatable = expected(&metatable, TABLE)?.pointer.cast::<Table>();
+        let userdata = tagged(state, index, USERDATA)?.pointer.cast::<Userdata>();
+        let is_plain = (*metatable).flags & NO_FINALIZER != 0 && (*userdata).colour & BLACK == 0;
+        likely(is_plain).then(|| (*userdata).metatable = metatable)
+    };
+    set().is_some()
+}
