@@ -1,0 +1,7 @@
+//! The rules at the C boundary: whatever Lua does, no Rust value leaks, drops twice or dangles.
+//!
+//! CI also runs this suite under valgrind.
+
+mod collector;
+mod memory;
+mod scene;
