@@ -83,7 +83,7 @@ fn draw_status(frame: &mut Frame, area: Rect, game: &Game, scoreboard: &Scoreboa
         glyph.repeat(inventory.iter().filter(|&&held| held == item).count()).fg(color(tint))
     };
     let mut lines = vec![
-        row("health", "♥".repeat(hearts).fg(color(Tint::Red))) + "♥".repeat(10 - hearts).fg(FAINT),
+        row("health", "♥".repeat(hearts).fg(color(Tint::Red))) + "♡".repeat(10 - hearts).fg(FAINT),
         row("potion", carried(Item::Potion, "♥ ", Tint::Purple)),
         row("bomb", carried(Item::Bomb, "● ", Tint::Orange)),
         Line::default(),

@@ -33,6 +33,7 @@ function director:play_wave()
   end
   while nearest_monster(Vec2.ZERO) do wait(0.25) end
   print(("wave %d cleared"):format(self.wave))
+  player:heal(3)
 end
 
 function director:finish()

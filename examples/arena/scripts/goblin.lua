@@ -7,7 +7,7 @@ goblin.toughness = 2
 goblin.speed = 3.6
 goblin.bite = 1
 goblin.bounty = 10
-goblin.loot_chance = 0.2
+goblin.loot_chance = 0.25
 
 function goblin:init()
   creature.init(self)

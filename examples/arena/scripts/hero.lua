@@ -34,8 +34,7 @@ end
 function hero:on_key(key)
   self.heading = HEADINGS[key] or self.heading
   if key == "f" and self.health < self.max_health and self:use("potion") then
-    self.health = math.min(self.health + 5, self.max_health)
-    fire.sparks(self.position, "purple")
+    self:heal(5)
   elseif key == "e" and self:use("bomb") then
     fire.ring(self, 32, BOMB)
   end
@@ -51,6 +50,11 @@ end
 
 function hero:hurt(damage)
   if not self.flash then creature.hurt(self, damage) end -- safe while flashing
+end
+
+function hero:heal(amount)
+  self.health = math.min(self.health + amount, self.max_health)
+  fire.sparks(self.position, "purple")
 end
 
 -- `self.inventory` is the Vec<Item> in Rust, not a copy of it.

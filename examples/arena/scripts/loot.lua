@@ -21,7 +21,7 @@ end
 function loot:tick()
   local is_wanted = is_alive(player) and #player.inventory < player.pockets
   local way = is_wanted and player.position - self.position or Vec2.ZERO
-  self.velocity = way:length() < 4 and way:normalize_or_zero() * 9 or Vec2.ZERO
+  self.velocity = way:length() < 6 and way:normalize_or_zero() * 9 or Vec2.ZERO
 end
 
 function loot:on_touch(actor)
