@@ -16,6 +16,8 @@ use crate::error::{Error, Result};
 macro_rules! object {
     ($ty:ident: $number:ident { $($n:literal $axis:ident),* } $($methods:tt)*) => {
         const _: () = {
+            #[derive(halua_macros::LuaEntity)]
+            #[lua(crate = crate)]
             struct Methods;
 
             #[lua_methods(crate = crate)]
@@ -36,7 +38,7 @@ macro_rules! object {
                     // SAFETY: as above.
                     unsafe { Field::new(stringify!($axis), $n * size_of::<$number>(), false, access) }
                 }),*];
-                const MEMBERS: &'static [Member] = Methods::ONE_LUA_METHODS_BLOCK_PER_TYPE;
+                const MEMBERS: &'static [Member] = <Methods as Struct>::MEMBERS;
                 const IS_DATA: bool = false;
                 const IS_WHOLE: bool = size_of::<$ty>() == Self::FIELDS.len() * size_of::<$number>();
                 crate::__struct_traits!($ty);
