@@ -8,6 +8,7 @@ use super::world::{ClassData, World};
 use crate::call::{Quoted, bad_argument};
 use crate::convert::{Loans, Spread, ToLua};
 use crate::error::{EntityId, Error, Failure, Result};
+use crate::object::Stage;
 use crate::stack::{Stack, Value};
 
 /// A method's name and its arguments, side by side on the stack. Inside the loop's own frame, the
@@ -36,14 +37,20 @@ impl<'a> Call<'a> {
     }
 
     /// In the loop's frame, where the class's list and table follow the arguments: pushes the call
-    /// for the entity at `position`, if there is one to make.
+    /// for the entity at `position`, if there is one to make. A `CAREFUL` loop may meet entities that
+    /// still wait for their `init`, or a method that was defined with a dot.
     #[inline(always)]
-    fn push(self, stack: Stack<'_>, class: &ClassData, position: u32) -> Result<bool> {
-        if stack.try_push_method_call(self.args, position as usize) {
+    fn push<const CAREFUL: bool>(
+        self,
+        stack: Stack<'_>,
+        class: &ClassData,
+        position: u32,
+    ) -> Result<bool> {
+        if !CAREFUL && stack.try_push_method_call(self.args, position as usize) {
             return Ok(true);
         }
         let top = stack.top();
-        self.push_unusual(stack, class, position).inspect(|&pushed| {
+        self.push_unusual::<CAREFUL>(stack, class, position).inspect(|&pushed| {
             if !pushed {
                 stack.truncate(top);
             }
@@ -51,9 +58,23 @@ impl<'a> Call<'a> {
     }
 
     #[inline(never)]
-    fn push_unusual(self, stack: Stack<'_>, class: &ClassData, position: u32) -> Result<bool> {
+    fn push_unusual<const CAREFUL: bool>(
+        self,
+        stack: Stack<'_>,
+        class: &ClassData,
+        position: u32,
+    ) -> Result<bool> {
         let Some(entity) = class.push_at(stack, position)? else { return Ok(false) };
-        match lookup(entity, class, stack.at(1)) {
+        if CAREFUL && entity.tenant.stage.get() == Stage::Waiting {
+            return Ok(false);
+        }
+        let method = lookup(entity, class, stack.at(1)).and_then(|method| {
+            if CAREFUL {
+                mistakes::check_colon(class, self.name, method, self.args)?;
+            }
+            Ok(method)
+        });
+        match method {
             Ok(method) if method.is_nil() || method.boolean() == Some(false) => return Ok(false),
             Ok(_) => {}
             // A function that raises makes this the entity's failure, not the loop's.
@@ -90,14 +111,19 @@ pub(super) fn call_all(
     name: &str,
     args: impl ToLua,
 ) -> Result<()> {
-    let called = Call::with(stack, name, args, |call| call_class(class, call));
+    let called = Call::with(stack, name, args, |call| {
+        let lacks_colon = mistakes::lacks_colon(World::of(stack)?, class, name, call.args);
+        match class.waiting.get() > 0 || lacks_colon.is_some() {
+            true => call_class::<true>(class, call),
+            false => call_class::<false>(class, call),
+        }
+    });
     close_gaps(stack, class);
     called
 }
 
-fn call_class(class: &ClassData, call: Call<'_>) -> Result<()> {
+fn call_class<const CAREFUL: bool>(class: &ClassData, call: Call<'_>) -> Result<()> {
     let stack = call.key.stack();
-    mistakes::check_colon(stack, class, call.name, call.args)?;
     let _looping = class.looping();
     let last = class.len.get();
     class.list.push(stack)?;
@@ -108,7 +134,7 @@ fn call_class(class: &ClassData, call: Call<'_>) -> Result<()> {
         move |stack, position| {
             while *position < last {
                 *position += 1;
-                if call.push(stack, class, *position)? {
+                if call.push::<CAREFUL>(stack, class, *position)? {
                     return Ok(Some(call.args + 1));
                 }
             }
@@ -120,16 +146,20 @@ fn call_class(class: &ClassData, call: Call<'_>) -> Result<()> {
 
 /// Calls the live entities among `ids`, which may be of different classes.
 pub(super) fn call_ids(ids: &[EntityId], call: Call<'_>) -> Result<()> {
-    let stack = call.key.stack();
-    let world = World::of(stack)?;
-    for class in world.classes() {
-        let is_called = || {
-            ids.iter()
-                .any(|&id| world.with_root(id, |_, tenant| tenant.class) == Some(class.number))
-        };
-        mistakes::check_colon(stack, class, call.name, call.args)
-            .or_else(|error| if is_called() { Err(error) } else { Ok(()) })?;
+    let world = World::of(call.key.stack())?;
+    let lacks_colon = |class: &ClassData| {
+        let is_member = |&id| world.with_root(id, |_, tenant| tenant.class) == Some(class.number);
+        mistakes::lacks_colon(world, class, call.name, call.args).is_some()
+            && ids.iter().any(is_member)
+    };
+    match world.classes().any(lacks_colon) {
+        true => call_listed::<true>(world, ids, call),
+        false => call_listed::<false>(world, ids, call),
     }
+}
+
+fn call_listed<const CAREFUL: bool>(world: &World, ids: &[EntityId], call: Call<'_>) -> Result<()> {
+    let stack = call.key.stack();
     // These two places hold the list and the table of the class that was met last. A new frame
     // starts without them.
     stack.push_nil().and_then(|()| stack.push_nil())?;
@@ -151,7 +181,7 @@ pub(super) fn call_ids(ids: &[EntityId], call: Call<'_>) -> Result<()> {
                     }
                 };
                 *running = Some((id, class));
-                if call.push(stack, class, position)? {
+                if call.push::<CAREFUL>(stack, class, position)? {
                     return Ok(Some(call.args + 1));
                 }
             }

@@ -55,14 +55,17 @@ pub(super) fn spawn_from_lua<'a, T: LuaEntity>(
     instance::create(value.stack(), class, &mut Some(data))
 }
 
-/// `despawn(entity)`. For one that is despawned already, it does nothing.
+/// `despawn(entity)`. For one that is gone or going, it does nothing.
 struct Despawn;
 
 impl Native for Despawn {
     fn call(stack: Stack<'_>) -> Result<c_int> {
         let entity = Instance::expect(stack.at(1));
         let entity = entity.map_err(|error| error.within("bad argument #1 to 'despawn'"))?;
-        if entity.is_alive() { instance::despawn(entity).map(|()| 0) } else { Ok(0) }
+        if entity.is_alive() && !instance::is_leaving(entity)? {
+            instance::despawn(entity)?;
+        }
+        Ok(0)
     }
 }
 

@@ -7,17 +7,17 @@ use std::rc::Rc;
 use super::builtins::{self, spawn_from_lua};
 use super::entity::{Entity, take};
 use super::source::{Origin, Source};
-use super::world::{ClassData, Metamethods, World};
+use super::world::{ClassData, World};
 use super::{batch, define, instance, reload};
-use crate::convert::ToLua;
+use crate::convert::{Filled, FromLua, Shape, Slot, ToLua};
 use crate::error::{EntityId, Error, Result};
 use crate::object::{LuaEntity, Members};
-use crate::stack::{Shared, Stack};
+use crate::stack::{Shared, Stack, Value};
 
 /// A script that gives behaviour to entities whose data is a `T`.
 ///
 /// Get one from [`Runtime::load_class`](crate::Runtime::load_class). It is cheap to clone, and does
-/// not keep the runtime alive.
+/// not keep the runtime alive. It crosses to and from Lua as the class itself.
 pub struct Class<T> {
     shared: Rc<Shared>,
     name: Rc<str>,
@@ -36,26 +36,16 @@ pub struct SpawnError<T> {
 
 impl<T: LuaEntity> Class<T> {
     pub(crate) fn load(stack: Stack<'_>, name: &str, origin: Origin) -> Result<Self> {
-        let world = World::of(stack)?;
-        let taken = if world.classes().any(|class| class.name == name) {
-            Some("there is a class of that name already")
-        } else {
-            builtins::install(stack)?;
-            let is_free = stack.push_globals()?.field(name)?.is_nil();
-            (!is_free).then_some("there is a global of that name already")
-        };
-        if let Some(why) = taken {
-            return Err(Error::new(format_args!(
-                "cannot load the class '{name}': {why}; give it another with `load_class_as`"
-            )));
-        }
+        builtins::install(stack)?;
         let members = Members::of(stack, T::ty())?;
-        let class =
-            world.add_class(stack, name, Source::new(origin), members, spawn_from_lua::<T>)?;
-        _ = class.metamethods.set(Metamethods::new(stack, class)?);
-        define::define(stack, class)?;
-        let shared = stack.shared().handle();
-        Ok(Self { shared, name: name.into(), number: class.number, data: PhantomData })
+        let class = define::load(stack, name, Source::new(origin), members, spawn_from_lua::<T>)?;
+        Ok(Self::new(stack, class))
+    }
+
+    /// The entities of `class` must hold a `T`.
+    fn new(stack: Stack<'_>, class: &ClassData) -> Self {
+        let (shared, name) = (stack.shared().handle(), class.name.as_str().into());
+        Self { shared, name, number: class.number, data: PhantomData }
     }
 
     #[inline]
@@ -170,6 +160,44 @@ impl<T: LuaEntity> Class<T> {
         })
     }
 }
+
+impl<T: LuaEntity> FromLua for Class<T> {
+    fn from_lua(value: Value<'_>) -> Result<Self> {
+        match World::of(value.stack())?.class_of(value)? {
+            Some(class) if std::ptr::eq(class.members().ty, T::ty()) => {
+                Ok(Self::new(value.stack(), class))
+            }
+            Some(class) => Err(Error::conversion(format_args!(
+                "{} class expected, got {}, a {} class",
+                T::NAME,
+                class.name,
+                class.members().ty.name
+            ))),
+            None => Err(value.mismatch(&format!("{} class", T::NAME))),
+        }
+    }
+
+    fn accepts() -> Shape {
+        Shape::Named("class")
+    }
+}
+
+impl<T> ToLua for Class<T> {
+    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+        slot.fill(|stack| {
+            stack.shared().check_same(&self.shared, "class")?;
+            Ok(World::of(stack)?.class(self.number).push_table(stack)?.value())
+        })
+    }
+}
+
+impl<T> PartialEq for Class<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.shared, &other.shared) && self.number == other.number
+    }
+}
+
+impl<T> Eq for Class<T> {}
 
 impl<T> Clone for Class<T> {
     fn clone(&self) -> Self {

@@ -8,12 +8,43 @@ use std::ffi::c_int;
 use std::rc::Rc;
 
 use super::dispatch::forget_methods;
-use super::mistakes;
-use super::source::{self, Code, push_environment};
-use super::world::{ClassData, Definition, World};
+use super::environment::{Filled, push_environment};
+use super::source::{Code, Run, Source};
+use super::world::{ClassData, Definition, Metamethods, SpawnFromLua, World};
+use super::{mistakes, top_level};
 use crate::error::{Error, Result, words};
-use crate::object::Found;
-use crate::stack::{Entry, Native, Ref, Stack, Table, Value};
+use crate::object::{Found, Members};
+use crate::stack::{Entry, Native, Stack, Table, Value};
+
+/// The class that a script is for. A new one gets its number only once the script has worked.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    name: &'a str,
+    members: &'a Members,
+    number: Option<u16>,
+}
+
+impl<'a> Subject<'a> {
+    fn of(class: &'a ClassData) -> Self {
+        Self { name: &class.name, members: class.members(), number: Some(class.number) }
+    }
+
+    /// Refuses a field of the class `owner` that is a property of this class, or of a descendant.
+    fn check_not_property(self, owner: &str, key: Value<'_>) -> Result<()> {
+        let world = World::of(key.stack())?;
+        let heirs =
+            world.classes().filter(|heir| self.number.is_some_and(|n| heir.extends(world, n)));
+        let mut all = heirs.map(ClassData::members).chain([self.members]);
+        match all.find(|members| matches!(members.find(key), Some(Found::Property(_)))) {
+            Some(members) => Err(Error::script(format_args!(
+                "{owner}{step} would hide the property of {}; rename it, or set self{step} in 'init'",
+                members.ty.name,
+                step = key.as_step(),
+            ))),
+            None => Ok(()),
+        }
+    }
+}
 
 /// What the script asked for with `extends(parent)` and `strict()`.
 #[derive(Default)]
@@ -23,24 +54,62 @@ struct Directives {
     is_closed: Cell<bool>,
 }
 
-/// Runs the class's script. On failure the class keeps the definition that it had.
-pub(super) fn define(stack: Stack<'_>, class: &ClassData) -> Result<()> {
-    let _scope = stack.scope();
-    let code = class.source.fetch()?;
-    let ((), run) = source::run(stack, || {
-        let (table, definition) = evaluate(stack, class, &code)?;
-        commit(class, table, definition)
-    })?;
-    class.source.adopt(run);
-    Ok(())
+/// Adds a class, if its script works.
+pub(super) fn load<'a>(
+    stack: Stack<'a>,
+    name: &str,
+    source: Source,
+    members: &Members,
+    spawn_from_lua: SpawnFromLua,
+) -> Result<&'a ClassData> {
+    check_name_is_free(stack, name)?;
+    let subject = Subject { name, members, number: None };
+    let (definition, run) = top_level::run(stack, &source, |code| evaluate(stack, subject, code))?;
+    let add = || {
+        // The script may have had the host load other classes.
+        check_name_is_free(stack, name)?;
+        let class = World::of(stack)?.add_class(stack, name, source, members, spawn_from_lua)?;
+        _ = class.metamethods.set(Metamethods::new(stack, class)?);
+        commit(stack, class, definition).map(|()| class)
+    };
+    match add() {
+        Ok(class) => {
+            class.source.adopt(run);
+            Ok(class)
+        }
+        Err(error) => Err(top_level::abandon(stack, run, error)),
+    }
 }
 
-fn evaluate<'a>(
-    stack: Stack<'a>,
-    class: &ClassData,
-    code: &Code,
-) -> Result<(Table<'a>, Definition)> {
-    let name = &class.name;
+/// Runs the class's script again, and returns the run that this replaces. On failure the class
+/// keeps the definition that it had.
+pub(super) fn redefine(stack: Stack<'_>, class: &ClassData) -> Result<Run> {
+    let _scope = stack.scope();
+    let (definition, run) =
+        top_level::run(stack, &class.source, |code| evaluate(stack, Subject::of(class), code))?;
+    match commit(stack, class, definition) {
+        Ok(()) => Ok(class.source.adopt(run)),
+        Err(error) => Err(top_level::abandon(stack, run, error)),
+    }
+}
+
+fn check_name_is_free(stack: Stack<'_>, name: &str) -> Result<()> {
+    let taken = if World::of(stack)?.classes().any(|class| class.name == name) {
+        "class"
+    } else if !stack.push_globals()?.field(name)?.is_nil() {
+        "global"
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(format_args!(
+        "cannot load the class '{name}': there is a {taken} of that name already; give it another \
+         with `load_class_as`"
+    )))
+}
+
+fn evaluate(stack: Stack<'_>, class: Subject<'_>, code: &Code) -> Result<Definition> {
+    let (name, world) = (class.name, World::of(stack)?);
+    mistakes::check_own_name(world, name, code)?;
     let made = stack.push_table(0, 0)?;
     let environment = push_environment(stack)?;
     let directives = Rc::new(Directives::default());
@@ -67,35 +136,43 @@ fn evaluate<'a>(
                 )));
             }
         }
-        if World::of(stack)?.class_of(chosen)?.is_some() {
+        if world.class_of(chosen)?.is_some() {
             return Err(Error::script("that table is a class already; use extends(parent)"));
         }
-        table.for_each(|key, _| check_not_property(class, key))?;
+        table.for_each(|key, _| class.check_not_property(name, key))?;
+        let mut next = directives.parent.get();
+        while let Some(ancestor) = next.map(|number| world.class(number)) {
+            let fields = ancestor.push_table(stack)?;
+            fields.for_each(|key, _| class.check_not_property(&ancestor.name, key))?;
+            next = ancestor.definition.borrow().as_ref().and_then(|definition| definition.parent);
+        }
         let has_foreign_parent = chosen.metafield(c"__index")?.is_some();
         if has_foreign_parent && directives.parent.get().is_some() {
             return Err(Error::script("it uses both extends and a metatable's __index"));
         }
         if table.count()? == 0 && returned.is_nil() {
-            for directive in ["extends", "strict"] {
-                environment.remove(stack.push(directive)?)?;
-            }
-            mistakes::check_empty(name, code.text(), environment)?;
+            mistakes::check_empty(name, code, environment)?;
         }
-        let definition = Definition {
-            table: Ref::new(chosen)?,
+        environment.set(stack.push(name)?, chosen)?;
+        Ok(Definition {
+            fields: Filled::new(table)?,
+            globals: Filled::new(environment)?,
             parent: directives.parent.get(),
             has_foreign_parent,
             is_strict: directives.is_strict.get(),
             dotted: mistakes::dotted_functions(table)?,
-        };
-        Ok((table, definition))
+        })
     };
     check().map_err(|error| {
         error.reworded(|why| format!("{}: {why}", code.name())).placed(String::new)
     })
 }
 
-fn add_directives(environment: Table<'_>, class: u16, directives: &Rc<Directives>) -> Result<()> {
+fn add_directives(
+    environment: Table<'_>,
+    class: Option<u16>,
+    directives: &Rc<Directives>,
+) -> Result<()> {
     fn open(directives: &Directives, name: &str) -> Result<()> {
         if directives.is_closed.get() {
             return Err(Error::script(format_args!("'{name}' belongs at the top of the script")));
@@ -113,8 +190,7 @@ fn add_directives(environment: Table<'_>, class: u16, directives: &Rc<Directives
                 format!("bad argument #1 to 'extends' ({why}; load the parent first)")
             })
         })?;
-        if parent.inherited(world, |ancestor, _| (ancestor.number == class).then_some(())).is_some()
-        {
+        if class.is_some_and(|class| parent.extends(world, class)) {
             return Err(Error::script("a class cannot extend itself, or a class that extends it"));
         }
         if asked.parent.replace(Some(parent.number)).is_some() {
@@ -130,22 +206,14 @@ fn add_directives(environment: Table<'_>, class: u16, directives: &Rc<Directives
     environment.pop_named("strict")
 }
 
-fn check_not_property(class: &ClassData, key: Value<'_>) -> Result<()> {
-    match class.members().find(key) {
-        Some(Found::Property(_)) => Err(Error::script(format_args!(
-            "{}{} would hide the property of {}; rename it, or set self{} in 'init'",
-            class.name,
-            key.as_step(),
-            class.members().ty.name,
-            key.as_step(),
-        ))),
-        _ => Ok(()),
+/// Puts a definition in use. Whoever still holds a former table is sent on to the new one.
+fn commit(stack: Stack<'_>, class: &ClassData, definition: Definition) -> Result<()> {
+    let table = definition.fields.table.push_table(stack)?;
+    let former = class.definition.borrow().as_ref().map(|d| (d.fields.clone(), d.globals.clone()));
+    if let Some((fields, globals)) = &former {
+        definition.fields.carry_over(stack, fields)?;
+        definition.globals.carry_over(stack, globals)?;
     }
-}
-
-/// Makes `table` the class. Whoever still holds a former table is sent on to this one.
-fn commit(class: &ClassData, table: Table<'_>, definition: Definition) -> Result<()> {
-    let stack = table.value().stack();
     let number = stack.push(class.number)?;
     let guard = stack.push_table(0, 4)?;
     if let Some(own) = table.value().metatable()? {
@@ -170,17 +238,35 @@ fn commit(class: &ClassData, table: Table<'_>, definition: Definition) -> Result
         table.value().push()?;
         forward.pop_field(name)?;
     }
+    stack.push_function(Entry::of::<IsSameClass>())?;
+    forward.pop_field(c"__eq")?;
     table.value().set_metatable(guard)?;
 
-    if let Some(former) = class.definition.replace(Some(definition)) {
+    class.definition.replace(Some(definition));
+    if let Some((former, _)) = former {
         let former = former.table.push_table(stack)?;
+        // Metamethods stay, for the script's objects that have the former table as their metatable.
         let keys = stack.push_table(0, 0)?;
-        former.for_each(|key, value| keys.set(key, value))?;
+        former.for_each(|key, value| match key.bytes() {
+            Some([b'_', b'_', ..]) => Ok(()),
+            _ => keys.set(key, value),
+        })?;
         keys.for_each(|key, _| former.remove(key))?;
         former.value().set_metatable(forward)?;
         forget_methods(stack)?;
     }
     Ok(())
+}
+
+/// `__eq` of a class's former tables.
+struct IsSameClass;
+
+impl Native for IsSameClass {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        let world = World::of(stack)?;
+        let number = |index| world.class_of(stack.at(index)).map(|class| Some(class?.number));
+        stack.push_bool(number(1)? == number(2)?).map(|()| 1)
+    }
 }
 
 /// `__newindex` of a class: a new field must not hide a property, or stay hidden behind a cache.
@@ -191,7 +277,7 @@ impl Native for AddToClass {
         // SAFETY: this function is pushed with a class, which the state keeps.
         let class = unsafe { stack.data::<ClassData>() };
         let key = stack.at(2);
-        check_not_property(class, key)?;
+        Subject::of(class).check_not_property(&class.name, key)?;
         class.push_table(stack)?.set(key, stack.at(3))?;
         let hides_method =
             |class: &ClassData| matches!(class.members().find(key), Some(Found::Method(_)));

@@ -18,6 +18,11 @@ use crate::stack::{Entry, Native, Pinned, Quick, Stack, Table, Value, Via};
 const BUILT_IN: [(&[u8], Entry); 2] =
     [(b"start", Entry::of::<Start>()), (b"stop_tasks", Entry::of::<StopTasks>())];
 
+pub(super) fn built_in(key: Value<'_>) -> Option<Entry> {
+    let key = key.bytes()?;
+    BUILT_IN.iter().find(|(name, _)| key == *name).map(|(_, entry)| *entry)
+}
+
 impl Metamethods {
     pub(super) fn new(stack: Stack<'_>, class: &ClassData) -> Result<Self> {
         let _scope = stack.scope();
@@ -143,8 +148,8 @@ fn read_behaviour<'a>(
             }
         }
         method.push(stack)?;
-    } else if let Some((_, entry)) = BUILT_IN.iter().find(|(name, _)| key.bytes() == Some(name)) {
-        stack.push_function(*entry)?;
+    } else if let Some(entry) = built_in(key) {
+        stack.push_function(entry)?;
     }
     Ok(1)
 }

@@ -102,6 +102,12 @@ impl<T: LuaEntity> Entity<T> {
     /// `args` is one value, a tuple of several, or `()`; so is `R`.
     pub fn call<R: FromLua>(&self, method: &str, args: impl ToLua) -> Result<R> {
         self.enter(|entity| {
+            if entity.tenant.stage.get() == Stage::Waiting {
+                return Err(Error::access(format_args!(
+                    "cannot call '{method}' on {} before its first loan, which runs 'init'",
+                    entity.tenant
+                )));
+            }
             let class = entity.class()?;
             let function = instance::lookup(entity, class, entity.stack().push(method)?)?;
             if function.is_nil() {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-use super::dispatch::read_class;
+use super::dispatch::{built_in, read_class};
 use super::mistakes;
 use super::tasks::Tasks;
 use super::world::{ClassData, Instance, World};
@@ -50,8 +50,9 @@ fn create_with<'a, T: LuaEntity, Room>(
     let made = push_root::<Room, _>(stack, T::ty(), Holding::Entity, None, tenant)
         .and_then(|root| Ok((enlist(world, class, root.userdata)?, root)));
     let (entity, root) = made.inspect_err(|_| world.release(id))?;
-    if let Some(value) = value.take() {
-        root.fill(value);
+    match value.take() {
+        Some(value) => root.fill(value),
+        None => class.waiting.set(class.waiting.get() + 1),
     }
     Ok(entity)
 }
@@ -101,7 +102,11 @@ pub(super) fn lookup<'a>(
     if class.members().find(key).is_some() {
         return entity.table.value().lookup(key);
     }
-    read_class(entity.stack(), class, key)
+    let inherited = read_class(entity.stack(), class, key)?;
+    match inherited.is_nil().then(|| built_in(key)).flatten() {
+        Some(entry) => entity.stack().push_function(entry),
+        None => Ok(inherited),
+    }
 }
 
 /// Calls `method`, which is `entity`'s answer for `name`.
@@ -115,47 +120,67 @@ pub(super) fn call<'a, R: FromLua>(
 ) -> Result<R> {
     let stack = entity.stack();
     let callee = || method.push().and(entity.table.value().push()).map(drop);
-    let check = |count| mistakes::check_colon(stack, class, name, count - 1);
+    let check = |count| mistakes::check_colon(class, name, method, count - 1);
     invoke_checked(stack, Quoted(name), callee, check, args).map_err(mistakes::explain_missing_self)
 }
 
-/// Calls `init` or `on_despawn`, if the entity has it.
+/// Runs `around`, which makes the call, if the entity has this hook.
 #[inline]
-fn call_hook(
-    entity: Instance<'_>,
+fn with_hook<'a>(
+    entity: Instance<'a>,
     class: &ClassData,
-    (name, key): (&str, &Pinned),
-    args: impl ToLua,
+    key: &Pinned,
+    around: impl FnOnce(Value<'a>) -> Result<()>,
 ) -> Result<()> {
     let stack = entity.stack();
     let _scope = stack.scope();
     let hook = lookup(entity, class, key.push(stack)?)?;
-    if hook.is_nil() {
+    if hook.is_nil() || hook.boolean() == Some(false) {
         return Ok(());
     }
     // What the hook registers belongs to the entity, not to a script that happens to be loading.
-    stack.shared().as_part_of(None, || call(entity, class, name, hook, args))
+    stack.shared().as_part_of(None, || around(hook))
 }
 
 /// Runs `init`. If that fails, the caller removes the entity.
 pub(super) fn init(entity: Instance<'_>, class: &ClassData, args: impl ToLua) -> Result<()> {
-    entity.tenant.stage.set(Stage::Starting);
-    call_hook(entity, class, ("init", &class.metamethods().init_key), args)?;
+    entity.reach(class, Stage::Starting);
+    let key = &class.metamethods().init_key;
+    with_hook(entity, class, key, |hook| call(entity, class, "init", hook, args))?;
     if entity.tenant.stage.get() == Stage::Starting {
         entity.tenant.stage.set(Stage::Alive);
     }
     Ok(())
 }
 
+/// Whether the entity's `on_despawn` is running. Whoever called that will end the entity.
+pub(super) fn is_leaving(entity: Instance<'_>) -> Result<bool> {
+    Ok(entity.tenant.stage.get() == Stage::Leaving
+        && World::of(entity.stack())?.leaving.borrow().contains(&entity.tenant.id))
+}
+
 /// Runs `on_despawn`, once in an entity's life. If that fails, the entity stays.
 pub(super) fn announce_despawn(entity: Instance<'_>, class: &ClassData) -> Result<()> {
+    struct Leaving<'a>(&'a World);
+    impl Drop for Leaving<'_> {
+        fn drop(&mut self) {
+            self.0.leaving.borrow_mut().pop();
+        }
+    }
     if entity.alive()?.root.is_borrowed() {
         entity.root.release().map_err(|refusal| explain(entity.root, refusal))?;
     }
-    match entity.tenant.stage.replace(Stage::Leaving) {
-        Stage::Waiting | Stage::Leaving => Ok(()),
-        _ => call_hook(entity, class, ("on_despawn", &class.metamethods().on_despawn_key), ()),
+    if is_leaving(entity)? {
+        return Err(Error::access(format_args!("{} is being despawned already", entity.tenant)));
     }
+    if matches!(entity.reach(class, Stage::Leaving), Stage::Waiting | Stage::Leaving) {
+        return Ok(());
+    }
+    with_hook(entity, class, &class.metamethods().on_despawn_key, |hook| {
+        let leaving = Leaving(World::of(entity.stack())?);
+        leaving.0.leaving.borrow_mut().push(entity.tenant.id);
+        call(entity, class, "on_despawn", hook, ())
+    })
 }
 
 /// Ends a live entity. If it owned its data, the caller must move or drop that while the entity is
@@ -176,7 +201,7 @@ pub(super) fn remove(entity: Instance<'_>, class: &ClassData) -> Result<Option<N
         Err(_) => None,
     };
     // Nothing fails from here on.
-    tenant.stage.set(Stage::Dead);
+    entity.reach(class, Stage::Dead);
     world.release(tenant.id);
     list.replace_element(tenant.position.get() as usize, gap);
     class.gaps.set(class.gaps.get() + 1);

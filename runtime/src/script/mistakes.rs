@@ -2,58 +2,64 @@
 
 use bstr::ByteSlice;
 
+use super::source::Code;
 use super::world::{ClassData, World};
 use crate::error::{Error, Result, words};
-use crate::stack::{Kind, Stack, Table};
+use crate::stack::{Table, Value};
+
+/// For a function whose first parameter is not `self`: its parameter count, and that name.
+fn without_self(function: Value<'_>) -> Result<Option<(u8, String)>> {
+    Ok(function.parameters()?.filter(|(_, first)| !matches!(first.as_str(), "self" | "this" | "_")))
+}
 
 /// The functions of a class whose first parameter is not `self`.
-pub(super) fn dotted_functions(class: Table<'_>) -> Result<Vec<(String, u8, String)>> {
+pub(super) fn dotted_functions(class: Table<'_>) -> Result<Vec<(String, u8)>> {
     let mut dotted = Vec::new();
     class.for_each(|name, function| {
-        if let (Ok(name), Some((count, first))) = (name.get(), function.parameters()?)
-            && !matches!(first.as_str(), "self" | "this" | "_")
-        {
-            dotted.push((name, count, first));
-        }
+        dotted.extend(name.get().ok().zip(without_self(function)?.map(|(count, _)| count)));
         Ok(())
     })?;
     Ok(dotted)
+}
+
+/// The class or ancestor whose script defined `method` with no parameter to spare for the entity.
+#[inline]
+pub(super) fn lacks_colon<'a>(
+    world: &'a World,
+    class: &'a ClassData,
+    method: &str,
+    args: i32,
+) -> Option<&'a ClassData> {
+    class.inherited(world, |owner, definition| {
+        let is_short = |(name, count): &(String, u8)| name == method && i32::from(*count) <= args;
+        definition.dotted.iter().any(is_short).then_some(owner)
+    })
 }
 
 /// Refuses to call `function cube.tick(dt)` with `args` arguments, where the entity would land in
 /// `dt`. A function that has a parameter to spare for the entity is called whatever it names it.
 #[inline]
 pub(super) fn check_colon(
-    stack: Stack<'_>,
     class: &ClassData,
     method: &str,
+    function: Value<'_>,
     args: i32,
 ) -> Result<()> {
-    #[inline(never)]
-    fn check(stack: Stack<'_>, class: &ClassData, method: &str, args: i32) -> Result<()> {
-        let _scope = stack.scope();
-        let key = stack.push(method)?;
-        // The nearest class that has the method decides.
-        let verdict = class.inherited(World::of(stack)?, |owner, definition| {
-            let found = definition.dotted.iter().find(|(name, ..)| name == method);
-            let defines = definition.table.push_table(stack).and_then(|table| table.get(key));
-            let name = &owner.name;
-            defines.is_ok_and(|own| !own.is_nil()).then(|| match found {
-                Some((_, count, first)) if i32::from(*count) <= args => {
-                    Err(Error::script(format_args!(
-                        "{name}.{method} would get the entity as '{first}'; write \
-                     'function {name}:{method}' with a colon"
-                    )))
-                }
-                _ => Ok(()),
-            })
-        });
-        verdict.unwrap_or(Ok(()))
+    #[cold]
+    fn check(class: &str, method: &str, function: Value<'_>, args: i32) -> Result<()> {
+        match without_self(function)? {
+            Some((count, first)) if i32::from(count) <= args => Err(Error::script(format_args!(
+                "{class}.{method} would get the entity as '{first}'; write \
+                 'function {class}:{method}' with a colon"
+            ))),
+            _ => Ok(()),
+        }
     }
-    let is_plain = class.definition.borrow().as_ref().is_none_or(|definition| {
-        definition.parent.is_none() && definition.dotted.iter().all(|(name, ..)| name != method)
-    });
-    if is_plain || args == 0 { Ok(()) } else { check(stack, class, method, args) }
+    if args == 0 {
+        return Ok(());
+    }
+    lacks_colon(World::of(function.stack())?, class, method, args)
+        .map_or(Ok(()), |owner| check(&owner.name, method, function, args))
 }
 
 /// Adds the likely cause to Lua's complaint about a global called `self`.
@@ -69,13 +75,35 @@ fn with_hint(error: Error, symptom: &str, hint: &str) -> Error {
     error.reworded(|message| format!("{message}; {hint}")).placed(String::new)
 }
 
-/// The first table that the script defines a function on: `Cube` in `function Cube:tick`.
-fn defined_on(code: &[u8], separators: &[u8]) -> Option<String> {
-    code.lines().find_map(|line| {
+/// The tables that the script defines functions on, and whether each function takes `self`:
+/// `("Cube", true)` for `function Cube:tick`.
+fn defined_on(code: &[u8]) -> impl Iterator<Item = (&str, bool)> {
+    code.lines().filter_map(|line| {
         let rest = line.trim_ascii_start().strip_prefix(b"function ")?.trim_ascii_start();
-        let name = &rest[..rest.find_byteset(separators)?];
-        words::is_identifier(name).then(|| name.to_str_lossy().into_owned())
+        let (name, rest) = rest.split_at(rest.find_byteset(b":.")?);
+        let is_method = rest.starts_with(b":") || rest.contains_str("(self");
+        Some((name.to_str().ok().filter(|_| words::is_identifier(name))?, is_method))
     })
+}
+
+/// Refuses a script, probably a copy, that would give all its methods to another class.
+pub(super) fn check_own_name(world: &World, class: &str, code: &Code) -> Result<()> {
+    let text = code.text();
+    let is_other_class = |used: &str| {
+        world.classes().any(|other| other.name == used)
+            && !text.contains_str(format!("local {used}"))
+            && !text.contains_str(format!("{used} = "))
+    };
+    match defined_on(text).find(|&(used, is_method)| is_method && is_other_class(used)) {
+        Some((used, _)) if defined_on(text).all(|(used, _)| used != class) => {
+            Err(Error::script(format_args!(
+                "{}: its methods would go to the class '{used}'; this script's class is called \
+                 '{class}': rename '{used}'",
+                code.name()
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn how_to_name(class: &str, used: &str) -> String {
@@ -89,24 +117,27 @@ fn how_to_name(class: &str, used: &str) -> String {
 
 /// Adds the class's name to the error of a script that uses another.
 pub(super) fn explain_wrong_name(error: Error, class: &str, code: &[u8]) -> Error {
-    match defined_on(code, b":.").filter(|used| used != class) {
-        Some(used) => with_hint(error, &format!("(global '{used}')"), &how_to_name(class, &used)),
+    match defined_on(code)
+        .map(|(used, _)| used)
+        .find(|&used| used != class && error.message().contains(&format!("'{used}'")))
+    {
+        Some(used) => with_hint(error, &format!("(global '{used}')"), &how_to_name(class, used)),
         None => error,
     }
 }
 
 /// For a script that left its class empty: refuses it if its methods went elsewhere.
-pub(super) fn check_empty(class: &str, code: &[u8], environment: Table<'_>) -> Result<()> {
-    if let Some(used) = defined_on(code, b":") {
+pub(super) fn check_empty(class: &str, code: &Code, environment: Table<'_>) -> Result<()> {
+    if let Some((used, _)) = defined_on(code.text()).find(|&(_, is_method)| is_method) {
         let fix = match used == class {
             true => format!("end the script with 'return {used}', or drop its 'local'"),
-            false => format!("{}, or end it with 'return {used}'", how_to_name(class, &used)),
+            false => format!("{}, or end it with 'return {used}'", how_to_name(class, used)),
         };
         return Err(Error::script(format_args!("its methods are not on its class; {fix}")));
     }
     let mut globals = Vec::new();
     environment.for_each(|name, value| {
-        if value.kind() == Kind::Function {
+        if value.get::<mlua::Function>().is_ok_and(|function| function.info().what == "Lua") {
             globals.extend(name.get::<String>());
         }
         Ok(())

@@ -7,12 +7,14 @@ mod class;
 mod define;
 mod dispatch;
 mod entity;
+mod environment;
 mod instance;
 mod mistakes;
 mod modules;
 mod reload;
 mod source;
 mod tasks;
+mod top_level;
 mod world;
 
 pub(crate) use attach::{call_each, lend};

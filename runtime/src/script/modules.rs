@@ -6,7 +6,10 @@ use std::ffi::c_int;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::source::{self, Loading, Origin, Run, Source, push_environment};
+use super::environment::{push_environment, push_luas_load};
+use super::source::{Origin, Run, Source};
+use super::top_level;
+use super::world::World;
 use crate::call::chunk::Chunk;
 use crate::call::push_again;
 use crate::error::{Error, Result};
@@ -38,10 +41,19 @@ impl Modules {
         });
         let modules = Self { loaders, roots: roots.collect::<Result<_>>()?, ..Self::default() };
         stack.stored(0, || Ok(Rc::new(modules)))?;
+        push_luas_load(stack)?;
         let globals = stack.push_globals()?;
         globals.field("require")?;
         stack.push_closure(Entry::of::<Require>(), 1)?;
         globals.pop_named("require")
+    }
+
+    /// The script of the helper `name`, which reloads watch from now on, or else the files tried.
+    pub(super) fn watch(&self, name: &str) -> Result<Result<Rc<Source>, Vec<PathBuf>>> {
+        Ok(self.find(name)?.map(|origin| {
+            let mut helpers = self.helpers.borrow_mut();
+            Rc::clone(helpers.entry(name.to_owned()).or_insert_with(|| Source::new(origin).into()))
+        }))
     }
 
     /// Where the helper `name` comes from, or else the files that were tried.
@@ -95,21 +107,27 @@ impl Modules {
         }
         let depth = self.chain.borrow().len();
         self.chain.borrow_mut().push(name.to_owned());
-        let ran = source::run(stack, || {
+        let ran = top_level::run(stack, source, |code| {
             let environment = push_environment(stack)?;
             let handler = stack.push_handler()?;
-            let result = source.fetch()?.load(stack, Some(environment))?;
+            let result = code.load(stack, Some(environment))?;
             key.push()?;
             stack.call(handler, result)?;
-            let value = if result.is_nil() { stack.push(true)? } else { result };
-            loaded.set(key, value).map(|()| value)
+            if result.is_nil() { stack.push(true) } else { Ok(result) }
         });
         self.chain.borrow_mut().truncate(depth);
         let (value, run) = ran?;
-        match &mut *self.pending.borrow_mut() {
-            Some(pending) => pending.push((Rc::clone(source), run)),
-            None => source.adopt(run),
+        if let Err(error) = loaded.set(key, value) {
+            return Err(top_level::abandon(stack, run, error));
         }
+        let former = match &mut *self.pending.borrow_mut() {
+            Some(pending) => {
+                pending.push((Rc::clone(source), run));
+                Run::default()
+            }
+            None => source.adopt(run),
+        };
+        top_level::withdraw(stack, former)?;
         value.push()
     }
 }
@@ -137,20 +155,16 @@ impl Native for Require {
         let key = stack.at(1);
         let name = key.as_str().map_err(|error| error.within("bad argument #1 to 'require'"))?;
         let modules = stack.singleton::<Modules>()?;
-        stack.singleton::<Loading>()?.note(name);
+        if let Some(run) = World::of(stack)?.loading.borrow_mut().last_mut() {
+            run.requires.push(name.to_owned());
+        }
         if !stack.push_loaded()?.get(key)?.is_nil() {
             return Ok(1);
         }
         let mut tried = Vec::new();
         if stack.push_preloads()?.get(key)?.is_nil() {
-            match modules.find(name)? {
-                Ok(origin) => {
-                    let mut helpers = modules.helpers.borrow_mut();
-                    let source = helpers.entry(name.to_owned());
-                    let source = Rc::clone(source.or_insert_with(|| Source::new(origin).into()));
-                    drop(helpers);
-                    return modules.require(stack, name, &source).map(|_| 1);
-                }
+            match modules.watch(name)? {
+                Ok(source) => return modules.require(stack, name, &source).map(|_| 1),
                 Err(files) => tried = files,
             }
         }

@@ -1,12 +1,12 @@
 //! Where a script comes from, and whether it has changed.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use crate::call::chunk::Chunk;
-use crate::error::Result;
-use crate::stack::{Stack, Table, Version};
+use crate::error::{EntityId, Result};
+use crate::stack::Version;
 
 pub(super) type Code = Chunk<Vec<u8>>;
 
@@ -37,6 +37,10 @@ pub(super) struct Source {
     tried: RefCell<Option<Code>>,
     /// The run that is in use.
     current: RefCell<Run>,
+    /// Whether the text that was last tried is not the one in use.
+    pub(super) is_behind: Cell<bool>,
+    /// The helpers that such a text asked for. A change to one may be what it needs.
+    pub(super) wanted: RefCell<Vec<String>>,
 }
 
 /// One run of a script's top level.
@@ -45,11 +49,18 @@ pub(super) struct Run {
     pub(super) version: Version,
     /// The helpers that it required.
     pub(super) requires: Vec<String>,
+    pub(super) spawned: Vec<EntityId>,
 }
 
 impl Source {
     pub(super) fn new(origin: Origin) -> Self {
-        Self { origin: origin.into(), tried: RefCell::default(), current: RefCell::default() }
+        Self {
+            origin: origin.into(),
+            tried: RefCell::default(),
+            current: RefCell::default(),
+            is_behind: Cell::new(false),
+            wanted: RefCell::default(),
+        }
     }
 
     fn read(&self) -> Result<Code> {
@@ -60,6 +71,8 @@ impl Source {
     /// The current text, which from now on counts as tried.
     pub(super) fn fetch(&self) -> Result<Code> {
         let code = self.read();
+        self.is_behind.set(true);
+        self.wanted.take();
         self.tried.replace(code.as_ref().ok().cloned());
         code
     }
@@ -68,51 +81,14 @@ impl Source {
         self.read().ok() != *self.tried.borrow()
     }
 
+    /// The helpers that the run in use required, and those that a later text asked for.
     pub(super) fn requires(&self) -> Vec<String> {
-        self.current.borrow().requires.clone()
+        [&self.current.borrow().requires[..], &self.wanted.borrow()].concat()
     }
 
-    /// Puts `run` in use, and retires the one before it.
-    pub(super) fn adopt(&self, run: Run) {
-        self.current.replace(run).version.retire();
+    /// Puts `run` in use, and returns the one before it, for the caller to withdraw.
+    pub(super) fn adopt(&self, run: Run) -> Run {
+        self.is_behind.set(false);
+        self.current.replace(run)
     }
-}
-
-/// The helpers that each script now loading has required so far, the innermost script last.
-#[derive(Default)]
-pub(super) struct Loading(RefCell<Vec<Vec<String>>>);
-
-impl Loading {
-    pub(super) fn note(&self, helper: &str) {
-        if let Some(requires) = self.0.borrow_mut().last_mut() {
-            requires.push(helper.to_owned());
-        }
-    }
-}
-
-/// Runs `body`, a script's top level, as a new version. If it fails, that version is retired.
-pub(super) fn run<R>(stack: Stack<'_>, body: impl FnOnce() -> Result<R>) -> Result<(R, Run)> {
-    let Loading(loading) = stack.singleton()?;
-    let depth = loading.borrow().len();
-    loading.borrow_mut().push(Vec::new());
-    let version = Version::default();
-    let result = stack.shared().as_part_of(Some(version.clone()), body);
-    let requires = loading.borrow_mut().drain(depth..).next().unwrap_or_default();
-    let result = result.inspect_err(|_| version.retire())?;
-    Ok((result, Run { version, requires }))
-}
-
-/// Pushes a script's own globals. It can read the shared ones, but its writes stay here.
-pub(super) fn push_environment(stack: Stack<'_>) -> Result<Table<'_>> {
-    let environment = stack.push_table(0, 4)?;
-    environment.value().push()?;
-    environment.pop_field(c"_G")?;
-    let metatable = stack.push_table(0, 2)?;
-    stack.push_globals()?;
-    metatable.pop_field(c"__index")?;
-    stack.push("environment")?;
-    metatable.pop_field(c"__metatable")?;
-    environment.value().set_metatable(metatable)?;
-    stack.pop(1);
-    Ok(environment)
 }

@@ -4,29 +4,35 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-use super::source::Source;
+use super::environment::Filled;
+use super::source::{Run, Source};
 use crate::error::{EntityId, Error, Failure, Result};
 use crate::object::{Members, Node, Stage, Tenant};
-use crate::stack::{Pinned, Ref, Stack, Table, Value};
+use crate::stack::{Pinned, Stack, Table, Value};
 
 #[derive(Default)]
 pub(super) struct World {
-    /// Every class that has loaded, or tried to. None is ever removed: entities point into them.
+    /// Every class that has loaded. None is ever removed: entities point into them.
     classes: RefCell<Vec<Rc<ClassData>>>,
     /// The root of each live entity, by the slot in its id. Its class's list keeps it allocated.
     roots: RefCell<Vec<Option<NonNull<u8>>>>,
     free: RefCell<Vec<u32>>,
+    /// The top levels that are running, the innermost last.
+    pub(super) loading: RefCell<Vec<Run>>,
+    /// The entities whose `on_despawn` is running.
+    pub(super) leaving: RefCell<Vec<EntityId>>,
 }
 
 /// What one successful run of a class's script defined.
 pub(super) struct Definition {
-    pub(super) table: Ref,
+    pub(super) fields: Filled,
+    pub(super) globals: Filled,
     pub(super) parent: Option<u16>,
     /// Whether the script gave the table an `__index` that halua cannot watch.
     pub(super) has_foreign_parent: bool,
     pub(super) is_strict: bool,
-    /// The functions whose first parameter is not `self`: name, parameter count, first parameter.
-    pub(super) dotted: Vec<(String, u8, String)>,
+    /// The functions whose first parameter is not `self`: name and parameter count.
+    pub(super) dotted: Vec<(String, u8)>,
 }
 
 /// Makes an entity of a class from a script's value. See `builtins`.
@@ -44,6 +50,8 @@ pub(super) struct ClassData {
     pub(super) list: Pinned,
     pub(super) len: Cell<u32>,
     pub(super) gaps: Cell<u32>,
+    /// How many attached entities have not had their `init` yet.
+    pub(super) waiting: Cell<u32>,
     /// How many loops over the list are running. Meanwhile its gaps must stay.
     pub(super) loops: Cell<u32>,
     /// The positions and ids of those despawned during these loops.
@@ -112,6 +120,16 @@ impl<'a> Instance<'a> {
         Ok(World::of(self.stack())?.class(self.tenant.class))
     }
 
+    /// Moves the entity on in its life, and returns the stage that it had.
+    #[inline]
+    pub(super) fn reach(self, class: &ClassData, stage: Stage) -> Stage {
+        let former = self.tenant.stage.replace(stage);
+        if former == Stage::Waiting {
+            class.waiting.set(class.waiting.get() - 1);
+        }
+        former
+    }
+
     #[cold]
     pub(super) fn failure(self, error: Error) -> Failure {
         let class = self.class().map(|class| class.name.clone()).unwrap_or_default();
@@ -171,6 +189,7 @@ impl World {
             list,
             len: Cell::new(0),
             gaps: Cell::new(0),
+            waiting: Cell::new(0),
             loops: Cell::new(0),
             departed: RefCell::default(),
             has_cached_methods: Cell::new(false),
@@ -204,6 +223,9 @@ impl World {
     /// Makes `root`, which its class's list keeps, findable by its id.
     pub(super) fn enter(&self, id: EntityId, root: Node<'_>) {
         self.roots.borrow_mut()[id.slot as usize] = Some(root.memory());
+        if let Some(run) = self.loading.borrow_mut().last_mut() {
+            run.spawned.push(id);
+        }
     }
 
     pub(super) fn release(&self, id: EntityId) {
@@ -249,7 +271,7 @@ impl ClassData {
     #[inline(always)]
     pub(super) fn push_table<'a>(&self, stack: Stack<'a>) -> Result<Table<'a>> {
         match &*self.definition.borrow() {
-            Some(definition) => definition.table.push_table(stack),
+            Some(definition) => definition.fields.table.push_table(stack),
             None => Err(Error::script(format_args!("the class {} did not load", self.name))),
         }
     }
@@ -303,11 +325,16 @@ impl ClassData {
         Looping(self)
     }
 
+    /// Whether this is the class with that number, or descends from it.
+    pub(super) fn extends(&self, world: &World, number: u16) -> bool {
+        self.inherited(world, |class, _| (class.number == number).then_some(())).is_some()
+    }
+
     /// What `ask` says about this class or, failing that, its nearest ancestor.
-    pub(super) fn inherited<R>(
-        &self,
-        world: &World,
-        ask: impl Fn(&ClassData, &Definition) -> Option<R>,
+    pub(super) fn inherited<'a, R>(
+        &'a self,
+        world: &'a World,
+        ask: impl Fn(&'a ClassData, &Definition) -> Option<R>,
     ) -> Option<R> {
         let definition = self.definition.borrow();
         let definition = definition.as_ref()?;
