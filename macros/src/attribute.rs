@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{Ident, Item, ItemFn, Path};
 
 use crate::model::signature::{Common, Signature};
-use crate::model::{lua_name, methods, module};
+use crate::model::{lua_name, mentions, methods, module};
 use crate::options::{Options, is_lua};
 use crate::report::Report;
 use crate::{conditions, expand};
@@ -31,6 +31,7 @@ fn run(
     }
     let generated = expand(&mut item, &krate, options).unwrap_or_else(|| {
         report.error(&ident, format_args!("`#[{name}]` goes on {place}"));
+        conditions::lists(&mut item).into_iter().for_each(|list| list.retain(|own| !is_lua(own)));
         TokenStream::new()
     });
     let errors = report.into_tokens();
@@ -46,10 +47,10 @@ pub fn lua_fn(arguments: TokenStream, input: TokenStream) -> TokenStream {
             report.error(attribute, "a function's options go in `#[lua_fn(...)]`");
         }
         let signature = Signature::parse(&mut function.sig, common, report);
-        if let Some(receiver) = function.sig.receiver() {
+        if function.sig.receiver().is_some() || mentions(&function.sig, "Self") {
             report.error(
-                receiver,
-                "this is a method; put `#[lua_methods]` on its `impl` block instead",
+                &function.sig.ident,
+                "this belongs to a type; put `#[lua_methods]` on its `impl` block instead",
             );
             return Some(TokenStream::new());
         }
@@ -102,7 +103,7 @@ pub fn lua_methods(arguments: TokenStream, input: TokenStream) -> TokenStream {
         let members = methods::parse(block, lenient, report);
         let can_bind = methods::check_block(block, report);
         Some(if can_bind {
-            expand::items::methods(krate, &block.self_ty, &members)
+            expand::items::methods(krate, block, &members)
         } else {
             TokenStream::new()
         })

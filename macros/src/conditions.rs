@@ -32,7 +32,7 @@ pub fn attributes_of_param(param: &mut FnArg) -> &mut Vec<Attribute> {
 }
 
 /// Every list of attributes inside `item` that a macro reads.
-fn lists(item: &mut Item) -> Vec<&mut Vec<Attribute>> {
+pub fn lists(item: &mut Item) -> Vec<&mut Vec<Attribute>> {
     fn of_params(signature: &mut Signature) -> impl Iterator<Item = &mut Vec<Attribute>> {
         signature.inputs.iter_mut().map(attributes_of_param)
     }

@@ -19,6 +19,9 @@ impl Parse for Entry {
         let key = Ident::parse_any(input).map_err(|error| {
             syn::Error::new(error.span(), "expected `option` or `option = value`")
         })?;
+        if !(input.is_empty() || input.peek(Token![,]) || input.peek(Token![=])) {
+            return Err(input.error(format_args!("write `{key}` or `{key} = value`, then a comma")));
+        }
         let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
         Ok(Self { key, value })
     }
@@ -50,9 +53,9 @@ impl<'r> Options<'r> {
             match &attribute.meta {
                 Meta::Path(_) => {}
                 Meta::List(list) => options.add(list.tokens.clone()),
-                Meta::NameValue(meta) => {
-                    options.report.error(meta, "write `#[lua(name = \"...\")]`")
-                }
+                Meta::NameValue(meta) => options
+                    .report
+                    .error(meta, "options go in parentheses: `#[lua(name = \"...\")]`"),
             }
         }
         options
@@ -96,7 +99,7 @@ impl<'r> Options<'r> {
     fn valued<T>(
         &mut self,
         name: &'static str,
-        example: &str,
+        expected: &str,
         read: impl FnOnce(&Expr) -> Option<T>,
     ) -> Option<T> {
         let (key, value) = self.any(name)?;
@@ -107,16 +110,17 @@ impl<'r> Options<'r> {
         let read = bare.and_then(read);
         if read.is_none() {
             let tokens = value.map_or_else(|| key.to_token_stream(), ToTokens::into_token_stream);
-            self.report.error(tokens, format_args!("write `{name} = {example}`"));
+            self.report.error(tokens, format_args!("`{name}` takes {expected}"));
         }
         read
     }
 
     pub fn string(&mut self, name: &'static str) -> Option<LitStr> {
-        let text = self.valued(name, "\"...\"", |value| match value {
-            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.clone()),
-            _ => None,
-        })?;
+        let text =
+            self.valued(name, &format!("a string: `{name} = \"...\"`"), |value| match value {
+                Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.clone()),
+                _ => None,
+            })?;
         if text.value().is_empty() || text.value().contains('\0') {
             self.report.error(text, format_args!("`{name}` cannot be empty or hold a NUL"));
             return None;
@@ -137,9 +141,11 @@ impl<'r> Options<'r> {
     }
 
     pub fn path(&mut self, name: &'static str) -> Option<Path> {
-        self.valued(name, "some::path", |value| match value {
-            Expr::Path(path) if path.qself.is_none() => Some(path.path.clone()),
-            _ => None,
+        self.valued(name, &format!("a path without quotes: `{name} = some::path`"), |value| {
+            match value {
+                Expr::Path(path) if path.qself.is_none() => Some(path.path.clone()),
+                _ => None,
+            }
         })
     }
 

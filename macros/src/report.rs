@@ -31,7 +31,7 @@ impl Report {
     }
 }
 
-/// `; did you mean `x`?` if one of `names` is close to `given`, and else the whole list.
+/// A suggestion if one of `names` is close to `given`, and else the whole list.
 pub fn choices(given: &str, names: &[&str]) -> String {
     let closest = names.iter().min_by_key(|name| strsim::osa_distance(given, name));
     match closest {

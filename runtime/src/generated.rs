@@ -8,21 +8,21 @@
 use std::convert::Infallible;
 use std::error::Error as StdError;
 use std::fmt::Display;
+use std::hash::Hash;
 use std::marker::PhantomData;
 
-use crate::convert::{Borrowed, Copied, Filled, FromLua, Held, Slot, ToLua};
 pub use crate::convert::{
-    ByCopy, ByRef, ByValue, Codec, Data, Fields, Fit, Frame, InContext, Loans, Results, Role,
-    Shape, Site, as_list, body, codec, entry, raw_entry, read_discriminant, read_variant,
-    unknown_variant, untagged,
+    Codec, Data, Fields, Fit, Frame, Loans, Results, Role, Shape, Site, body, codec, entry,
+    raw_entry, read_discriminant, read_variant, unknown_variant, untagged,
 };
+use crate::convert::{Filled, FromLua, Slot, ToLua, as_list};
 pub use crate::describe::{Function, Item, Namespace, Parameter};
 use crate::error::{Error, Result};
-use crate::object::{Consumed, Lens, List, ListOf, LuaEntity, Map, MapOf, SequenceField};
 pub use crate::object::{
     Field, FieldOf, Identity, Live, Member, ObjectLens, Plain, Struct, StructLens, Type,
     copy_object, fit_object, has_field, items_of, lend_object, push_object, read_object,
 };
+use crate::object::{Lens, List, ListOf, LuaEntity, Map, MapOf, SequenceField};
 
 /// Stands for a type, to ask about its traits.
 pub struct Probe<T: ?Sized>(PhantomData<T>);
@@ -38,10 +38,13 @@ impl<T: ?Sized> Probe<T> {
 
 /// Every trait that a probe's answer may come from.
 pub mod probes {
+    pub use super::parameters::{
+        AnyContext as _, AnyParam as _, AnySelf as _, BorrowedParam as _, CopiedParam as _,
+        LentContext as _, ObjectParam as _, ObjectSelf as _, OwnedParam as _, WrittenParam as _,
+    };
     pub use super::{
-        AnyError as _, AnyField as _, AnyParam as _, AnyResult as _, BorrowedParam as _,
-        CollectionField as _, CopiedParam as _, IteratorResult as _, Lacks as _, LiveField as _,
-        NoMembers as _, PlainReturn as _, StandardError as _, ValueResult as _,
+        AnyError as _, AnyField as _, AnyResult as _, CollectionField as _, IteratorResult as _,
+        Lacks as _, LiveField as _, PlainReturn as _, StandardError as _, ValueResult as _,
     };
 }
 
@@ -55,10 +58,10 @@ macro_rules! rung {
     };
 }
 
-// How a parameter is passed.
-rung!(BorrowedParam for &&Probe<T> where [T: Borrowed] { fn passed(&self) -> ByRef { ByRef } });
-rung!(CopiedParam for &Probe<T> where [T: Copied] { fn passed(&self) -> ByCopy { ByCopy } });
-rung!(AnyParam for Probe<T> where [] { fn passed(&self) -> ByValue { ByValue } });
+#[path = "generated/parameters.rs"]
+mod parameters;
+
+pub use parameters::Cloned;
 
 // What a result is. The last rung is there to report a type that is neither.
 rung!(ValueResult for &&Probe<T> where [T: ToLua] { fn returned(&self) -> AsValue { AsValue } });
@@ -90,7 +93,7 @@ rung!(CollectionField for &Probe<T> where [T: OfPlain] {
 });
 rung!(AnyField for Probe<T> where [] {
     fn field<F: Data>(&self) -> FieldOf<F> { FieldOf::coded(codec::<F>) }
-    fn read_only<F: ToLua + 'static>(&self) -> FieldOf<F> { FieldOf::shown() }
+    fn read_only<F: Shown + 'static>(&self) -> FieldOf<F> { FieldOf::shown() }
     fn field_or<F>(&self, plain: FieldOf<F>) -> FieldOf<F> { plain }
 });
 
@@ -119,7 +122,7 @@ of_plain! {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "Lua cannot show a `{Self}` as an error",
+    message = "Lua cannot show `{Self}` as an error",
     label = "this error has no message",
     note = "implement `Display` for it"
 )]
@@ -128,16 +131,41 @@ pub trait Message: Display {}
 #[diagnostic::do_not_recommend]
 impl<T: Display> Message for T {}
 
+#[diagnostic::on_unimplemented(
+    message = "Rust cannot give `{Self}` to Lua",
+    label = "no conversion to a Lua value",
+    note = "for a type of your own, derive `LuaData` (a plain table) or `LuaEntity` (an object), \
+            or implement `halua::ToLua`",
+    note = "for another crate's type, wrap it in `Serde<T>`, `Mlua<T>` or a type of your own",
+    note = "to keep a method or a constant from Lua, mark it `#[lua(skip)]`"
+)]
+pub trait Output: ToLua {}
+
+#[diagnostic::do_not_recommend]
+impl<T: ToLua> Output for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "Lua cannot read a field of type `{Self}`",
+    label = "no conversion to a Lua value",
+    note = "to keep the field from Lua, mark it `#[lua(skip)]`",
+    note = "for a type of your own, derive `LuaData` or `LuaEntity`, or implement `halua::ToLua`; \
+            for another crate's, use `#[lua(with = module)]`"
+)]
+pub trait Shown: ToLua {}
+
+#[diagnostic::do_not_recommend]
+impl<T: ToLua> Shown for T {}
+
 pub struct AsValue;
 
 impl AsValue {
     #[inline(always)]
-    pub fn owned<'f, T: ToLua>(self, frame: &Frame<'f>, value: T) -> Result<Results<'f>> {
+    pub fn owned<'f, T: Output>(self, frame: &Frame<'f>, value: T) -> Result<Results<'f>> {
         frame.finish(value)
     }
 
     #[inline(always)]
-    pub fn borrowing<'f, T: ToLua>(self, frame: &Frame<'f>, value: T) -> Result<Results<'f>> {
+    pub fn borrowing<'f, T: Output>(self, frame: &Frame<'f>, value: T) -> Result<Results<'f>> {
         frame.finish(value)
     }
 }
@@ -145,19 +173,17 @@ impl AsValue {
 pub struct AsIterator;
 
 impl AsIterator {
-    pub fn owned<'f, T: ToLua>(
-        self,
-        frame: &Frame<'f>,
-        items: impl Iterator<Item = T> + 'static,
-    ) -> Result<Results<'f>> {
+    pub fn owned<'f, I>(self, frame: &Frame<'f>, items: I) -> Result<Results<'f>>
+    where
+        I: Iterator<Item: Output> + 'static,
+    {
         frame.iterate(items)
     }
 
-    pub fn borrowing<'f, T: ToLua>(
-        self,
-        frame: &Frame<'f>,
-        items: impl Iterator<Item = T>,
-    ) -> Result<Results<'f>> {
+    pub fn borrowing<'f, I>(self, frame: &Frame<'f>, items: I) -> Result<Results<'f>>
+    where
+        I: Iterator<Item: Output>,
+    {
         frame.collect(items)
     }
 }
@@ -185,7 +211,8 @@ impl<T> PlainReturn<T> for Returned<T> {
 
 #[diagnostic::on_unimplemented(
     message = "`errors = \"return\"` needs a function that returns a `Result`",
-    label = "this cannot fail"
+    label = "this cannot fail",
+    note = "return a `Result`, or remove the option"
 )]
 pub trait Fallible {}
 
@@ -199,7 +226,7 @@ pub fn fallible<R: Fallible>(result: R) -> R {
 
 /// A setter's result, which has nowhere to go.
 #[diagnostic::on_unimplemented(
-    message = "a setter cannot return a `{Self}`",
+    message = "a setter cannot return `{Self}`",
     label = "Lua's assignment has no result",
     note = "return nothing, or a `Result<(), E>`"
 )]
@@ -213,30 +240,8 @@ pub fn assigned<'f>(frame: &Frame<'f>, _: impl Nothing) -> Result<Results<'f>> {
     frame.finish(())
 }
 
-/// Declares the functions that read `self`. Their one bound gives one error for a whole block.
-macro_rules! receivers {
-    ($($name:ident: $ty:ty;)*) => {$(
-        #[inline(always)]
-        pub fn $name<'f, T: LuaEntity>(
-            frame: &mut Frame<'f>,
-        ) -> Result<Held<'f, <$ty as Borrowed>::Holder<'f>>> {
-            frame.param::<$ty, _>(ByRef)
-        }
-    )*};
-}
-
-receivers! {
-    shared_self: &'static T;
-    exclusive_self: &'static mut T;
-    owned_self: Consumed<T>;
-}
-
-pub fn self_parameter<T: LuaEntity>() -> Parameter {
-    Parameter::of::<&T, _>(ByRef, "self")
-}
-
 #[inline(always)]
-pub fn constant<T: ToLua>(value: T, slot: Slot<'_>) -> Result<Filled<'_>> {
+pub fn constant<T: Output>(value: T, slot: Slot<'_>) -> Result<Filled<'_>> {
     slot.put(value)
 }
 
@@ -244,37 +249,102 @@ pub fn sequence<F: SequenceField>() -> FieldOf<F> {
     F::field()
 }
 
-/// A type that `#[lua(context)]` can give.
 #[diagnostic::on_unimplemented(
-    message = "a context cannot be a `{Self}`",
-    label = "a context is lent, not given",
-    note = "take it as `&T` or `&mut T`"
+    message = "`sequence` applies to `Vec<u8>`, not to `{Self}`",
+    label = "this crosses as it is",
+    note = "`Vec<u8>` crosses as a string, and `sequence` makes it a list of numbers"
 )]
-pub trait ContextRef {
-    type Param;
+pub trait Bytes: Sized {
+    const LISTED: Listed<Self>;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: 'static> ContextRef for &T {
-    type Param = InContext<&'static T>;
+impl Bytes for Vec<u8> {
+    const LISTED: Listed<Self> =
+        Listed { codec: Codec::with(as_list::from_lua, as_list::to_lua), field: sequence };
+}
+
+/// How a `#[lua(sequence)]` parameter or data field crosses.
+pub struct Listed<T> {
+    pub codec: Codec<T>,
+    pub field: fn() -> FieldOf<T>,
+}
+
+#[inline(always)]
+pub const fn listed<T: Bytes>() -> Listed<T> {
+    T::LISTED
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no default to use when Lua gives no value",
+    label = "`default` and `skip` need one",
+    note = "implement `Default` for it, or give the field or parameter `#[lua(default = ...)]`"
+)]
+pub trait HasDefault: Default {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> HasDefault for T {}
+
+#[inline(always)]
+pub fn default<T: HasDefault>() -> T {
+    T::default()
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an `id`",
+    label = "halua must copy, compare and hash it",
+    note = "derive `Clone`, `Copy`, `PartialEq`, `Eq` and `Hash`"
+)]
+pub trait Id: Sized {
+    const IDENTITY: Identity<Self>;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: 'static> ContextRef for &mut T {
-    type Param = InContext<&'static mut T>;
+impl<T: Copy + Eq + Hash> Id for T {
+    const IDENTITY: Identity<T> = Identity::by_hash();
 }
 
-/// The members of a type that has no `#[lua_methods]` block. A block shadows this constant, whose
-/// name is the headline of the compiler's error when there are two.
-pub trait NoMembers {
-    const ONE_LUA_METHODS_BLOCK_PER_TYPE: &'static [Member] = &[];
+pub const fn identity<T: Id>() -> Identity<T> {
+    T::IDENTITY
 }
 
-impl<T> NoMembers for T {}
+/// Runs a module's `init`.
+pub fn init<E: Into<Box<dyn StdError + Send + Sync>>>(
+    init: fn(&mlua::Lua, &mlua::Table) -> Result<(), E>,
+    lua: &mlua::Lua,
+    table: &mlua::Table,
+) -> Result<()> {
+    init(lua, table).map_err(Error::external)
+}
+
+/// A type's `#[lua_methods]` block. The name is the headline of the compiler's error for a second.
+pub trait OneLuaMethodsBlockPerType {
+    const LUA_MEMBERS: &'static [Member];
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a Lua object",
+    label = "this needs `#[derive(LuaEntity)]`"
+)]
+pub trait Object: LuaEntity {}
+
+#[diagnostic::do_not_recommend]
+impl<T: LuaEntity> Object for T {}
+
+pub const fn require_object<T: Object>() {}
+
+/// # Safety
+///
+/// The struct that lists this has an aligned `T` at `offset`.
+pub const unsafe fn flattened<T: Object>(offset: usize) -> Field {
+    // SAFETY: by the caller's promise.
+    unsafe { Field::flattened::<T>(offset) }
+}
 
 /// The constants of a probe whose type lacks the trait in question.
 pub trait Lacks<T> {
     const FIELDS: &'static [Field] = &[];
+    const MEMBERS: &'static [Member] = &[];
     const IS_COPY: bool = false;
     const CLONE: Option<fn(&T) -> T> = None;
     const EQUAL: Option<fn(&T, &T) -> bool> = None;
@@ -285,6 +355,10 @@ impl<T> Lacks<T> for Probe<T> {}
 
 impl<T: Struct> Probe<T> {
     pub const FIELDS: &'static [Field] = T::FIELDS;
+}
+
+impl<T: OneLuaMethodsBlockPerType> Probe<T> {
+    pub const MEMBERS: &'static [Member] = T::LUA_MEMBERS;
 }
 
 impl<T: Copy> Probe<T> {
@@ -302,17 +376,6 @@ impl<T: PartialEq> Probe<T> {
 impl<T: Display> Probe<T> {
     pub const DISPLAY: Option<fn(&T) -> String> = Some(T::to_string);
 }
-
-/// Why an object cannot be taken by value.
-#[diagnostic::on_unimplemented(
-    message = "Lua cannot give a `{Self}` by value, because it is not `Clone`",
-    label = "the script keeps its object, so Rust would need a copy",
-    note = "take `&{Self}` or `&mut {Self}`, or derive `Clone`"
-)]
-pub trait Cloned {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Clone> Cloned for T {}
 
 /// The items of an impl of [`Struct`] that follow from the type's other traits.
 #[doc(hidden)]

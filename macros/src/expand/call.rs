@@ -1,12 +1,12 @@
 //! The glue of one function: read each argument, call, hand over the result.
 
-use proc_macro2::{Literal, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
 use syn::{Ident, LitStr, Path, Type};
 
-use super::{ends, local, shown_at};
-use crate::model::bare;
-use crate::model::signature::{Param, Receiver, Signature, Source};
+use super::{ends, fallback, function_of, local, shown_at};
+use crate::model::signature::{Param, Receiver, Signature, Source, is_spelled_owned};
+use crate::model::{Via, bare};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -49,32 +49,54 @@ impl Call<'_> {
 
     fn callee(&self) -> TokenStream {
         let ident = &self.signature.ident;
-        if self.owner.is_some() { quote!(Self::#ident) } else { quote!(#ident) }
-    }
-
-    /// The type that the runtime reads, and an expression that says how it is passed.
-    fn passing(&self, param: &Param) -> Option<(TokenStream, TokenStream)> {
-        let krate = self.krate;
-        match &param.source {
-            Source::Context(ty) => Some((
-                quote!(<#ty as #krate::__private::ContextRef>::Param),
-                quote!(#krate::__private::ByRef),
-            )),
-            Source::Argument { ty, via, default } if via.module(krate).is_none() => {
-                let ty = if default.is_some() { optional(ty) } else { quote!(#ty) };
-                let how = quote!((&&&#krate::__private::Probe::<#ty>::NEW).passed());
-                Some((ty, how))
-            }
-            _ => None,
+        if self.owner.is_some() {
+            quote_spanned!(shown_at(ident.span())=> Self::#ident)
+        } else {
+            quote!(#ident)
         }
     }
 
-    /// A closure that converts an argument through its `with` module.
+    /// An expression for the parameter's `Passing`, unless it has a `converter`.
+    fn passing(&self, param: &Param) -> Option<TokenStream> {
+        let (krate, owner) = (self.krate, self.owner);
+        match &param.source {
+            Source::Receiver(receiver) => {
+                let method = match receiver {
+                    Receiver::Shared => quote!(shared),
+                    Receiver::Exclusive => quote!(exclusive),
+                    Receiver::Owned => quote!(consumed),
+                };
+                Some(quote!((&&#krate::__private::Probe::<#owner>::NEW).#method()))
+            }
+            Source::Context(ty) => {
+                Some(quote!((&&#krate::__private::Probe::<#ty>::NEW).context::<#ty>()))
+            }
+            Source::Argument { ty, via: Via::Traits, default } => {
+                // Traits cannot tell `Cow<'static, str>` from one that borrows, so it starts at the
+                // rung for owned types.
+                let rungs = if is_spelled_owned(ty) { quote!(&&&) } else { quote!(&&&&&) };
+                let optional = default.is_some().then(|| quote!(.optional()));
+                let probe = quote!((#rungs #krate::__private::Probe::<#ty>::NEW));
+                Some(quote!(#probe.passed::<#ty>() #optional))
+            }
+            Source::Argument { .. } => None,
+        }
+    }
+
+    /// A closure that converts a `with` or `sequence` argument.
     fn converter(&self, param: &Param) -> Option<TokenStream> {
         let Source::Argument { ty, via, default } = &param.source else { return None };
-        let (krate, module, value) = (self.krate, via.module(self.krate)?, local("value"));
+        let (krate, value) = (self.krate, local("value"));
+        let call = match via {
+            Via::Traits => return None,
+            Via::Sequence => quote!((#krate::__private::listed::<#ty>().codec.read)(#value)),
+            Via::With(module) => {
+                let function = function_of(module, "from_lua");
+                quote_spanned!(ends(module).1=> #function(#value))
+            }
+        };
         let read = quote!({
-            let #value: #krate::Result<#ty> = #module::from_lua(#value);
+            let #value: #krate::Result<#ty> = #call;
             #value
         });
         Some(match default {
@@ -89,68 +111,75 @@ impl Call<'_> {
     }
 
     fn describe(&self, param: &Param) -> TokenStream {
-        let (krate, owner, name, value) = (self.krate, self.owner, &param.name, local("value"));
+        let (krate, name, value) = (self.krate, &param.name, local("value"));
         match (self.passing(param), self.converter(param)) {
-            (Some((ty, how)), _) => quote!(#krate::__private::Parameter::of::<#ty, _>(#how, #name)),
-            (_, Some(convert)) => quote! {
+            (Some(passing), _) => quote!(#passing.describe(#name)),
+            (None, convert) => quote! {
                 #krate::__private::Parameter::with(#name, |#value| {
                     #krate::__private::Fit::exact_if((#convert)(#value).is_ok())
                 })
             },
-            _ => quote!(#krate::__private::self_parameter::<#owner>()),
         }
     }
 
     fn hold(&self, param: &Param) -> TokenStream {
-        let (krate, owner, frame) = (self.krate, self.owner, local("frame"));
-        match (&param.source, self.passing(param)) {
-            (Source::Receiver(Receiver::Shared), _) => {
-                quote!(#krate::__private::shared_self::<#owner>(#frame))
-            }
-            (Source::Receiver(Receiver::Exclusive), _) => {
-                quote!(#krate::__private::exclusive_self::<#owner>(#frame))
-            }
-            (Source::Receiver(Receiver::Owned), _) => {
-                quote!(#krate::__private::owned_self::<#owner>(#frame))
-            }
-            (_, Some((ty, how))) => quote!(#frame.param::<#ty, _>(#how)),
-            (_, None) => {
-                let convert = self.converter(param);
-                quote!(#frame.param_with(#convert))
-            }
+        let frame = frame();
+        match (self.passing(param), self.converter(param)) {
+            (Some(passing), _) => quote!(#passing.hold(#frame)),
+            (None, convert) => quote!(#frame.param_with(#convert)),
+        }
+    }
+
+    /// Where the compiler should point if the parameter would keep a borrow.
+    fn place(&self, param: &Param) -> Span {
+        shown_at(match &param.source {
+            Source::Argument { ty, .. } | Source::Context(ty) => ends(ty).0,
+            Source::Receiver(_) => self.signature.ident.span(),
+        })
+    }
+
+    /// A statement that turns what holds an argument into the argument.
+    fn get(&self, param: &Param, arg: &Ident) -> TokenStream {
+        let got = quote_spanned!(self.place(param)=> #arg.get()?);
+        let Source::Argument { ty, default: Some(default), .. } = &param.source else {
+            return quote!(let #arg = #got;);
+        };
+        let default = fallback(self.krate, ty, default);
+        quote! {
+            let #arg = match #got {
+                ::core::option::Option::Some(#arg) => #arg,
+                ::core::option::Option::None => #default,
+            };
         }
     }
 
     /// The closure that runs on a `Frame`.
     pub fn closure(&self) -> TokenStream {
         let Self { krate, name, signature, .. } = self;
-        let frame = local("frame");
+        let frame = frame();
         let role = match self.role {
             Role::Function => quote!(Function),
             Role::Method => quote!(Method),
             Role::Getter | Role::Setter => quote!(Accessor),
         };
         let names = signature.params.iter().map(|param| &param.name);
-        let args: Vec<Ident> =
-            (0..signature.params.len()).map(|n| local(format_args!("arg{n}"))).collect();
-        let holds = signature.params.iter().map(|param| self.hold(param));
+        let args: Vec<Ident> = (signature.params.iter().enumerate())
+            .map(|(n, param)| format_ident!("__arg{n}", span = self.place(param)))
+            .collect();
+        let holds = signature.params.iter().zip(&args).map(|(param, arg)| {
+            let hold = self.hold(param);
+            quote_spanned!(arg.span()=> let mut #arg = #hold?;)
+        });
         let end = (!signature.common.lenient).then(|| quote!(#frame.end()?;));
 
         // A `self` that is consumed goes last, so that it survives a refusal of any other.
         let mut order: Vec<_> = signature.params.iter().zip(&args).collect();
         order.sort_by_key(|(param, _)| matches!(param.source, Source::Receiver(Receiver::Owned)));
-        let gets = order.iter().map(|(param, arg)| match &param.source {
-            Source::Argument { default: Some(default), .. } => quote! {
-                let #arg = match #arg.get()? {
-                    ::core::option::Option::Some(#arg) => #arg,
-                    ::core::option::Option::None => #default,
-                };
-            },
-            _ => quote!(let #arg = #arg.get()?;),
-        });
+        let gets = order.iter().map(|(param, arg)| self.get(param, arg));
 
         let callee = self.callee();
-        let finish = self.finish(&quote!(#callee(#(#args),*)));
+        let finish =
+            self.finish(&quote_spanned!(shown_at(signature.ident.span())=> #callee(#(#args),*)));
         quote! {
             #[inline(always)]
             |#frame| {
@@ -159,7 +188,7 @@ impl Call<'_> {
                     role: #krate::__private::Role::#role,
                     params: &[#(#names),*],
                 });
-                #(let mut #args = #holds?;)*
+                #(#holds)*
                 #end
                 #(#gets)*
                 #finish
@@ -208,7 +237,7 @@ impl Call<'_> {
     }
 
     fn finish(&self, call: &TokenStream) -> TokenStream {
-        let (krate, frame, value) = (self.krate, local("frame"), local("value"));
+        let (krate, frame, value) = (self.krate, frame(), local("value"));
         let spanned = self.as_output(&value);
         let method = if self.signature.may_borrow { quote!(borrowing) } else { quote!(owned) };
         let push = match self.role {
@@ -238,9 +267,7 @@ impl Call<'_> {
     }
 }
 
-/// `Option<ty>`, with the span of `ty`.
-fn optional(ty: &Type) -> TokenStream {
-    let (first, last) = ends(ty);
-    let close = quote_spanned!(shown_at(last)=> >);
-    quote_spanned!(shown_at(first)=> ::core::option::Option<#ty #close)
+/// The local that holds the `Frame`. The compiler names it when an argument would outlive the call.
+fn frame() -> Ident {
+    local("lua_arguments")
 }

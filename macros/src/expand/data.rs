@@ -4,12 +4,12 @@ use std::ffi::CString;
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
-use syn::{Ident, LitStr, Path, parse_quote};
+use syn::{Generics, Ident, LitStr, Path, parse_quote};
 
 use super::entity::{codec_with, impl_struct, property};
-use super::{local, scoped};
-use crate::model::Via;
-use crate::model::data::{Body, Data, Field, Form, Tagging, Variant};
+use super::{fallback, local, scoped};
+use crate::model::data::{Body, Data, Field, Form, Skipped, Tagging, Variant};
+use crate::model::{Fallback, Via, mentions};
 
 pub fn expand(data: &Data) -> TokenStream {
     let Data { krate, ident, name, .. } = data;
@@ -18,7 +18,7 @@ pub fn expand(data: &Data) -> TokenStream {
         Form::Struct { body, has_default } => {
             let record = Record { krate, body, path: quote!(Self), name: name.value(), tag: None };
             let (pattern, write) = (record.pattern(), record.write());
-            (record.read(*has_default), quote!(let #pattern = *self; #write))
+            (record.read(has_default.then_some(ident)), quote!(let #pattern = *self; #write))
         }
         Form::Enum(tagging, variants) => Enum { krate, name, tagging, variants }.conversions(),
     };
@@ -33,13 +33,7 @@ pub fn expand(data: &Data) -> TokenStream {
         quote!(fn fit(#value: #krate::Value<'_>) -> #krate::__private::Fit { (#codec.fit)(#value) })
     });
 
-    let mut generics = data.generics.clone();
-    for param in generics.type_params_mut() {
-        param.bounds.extend::<[syn::TypeParamBound; 2]>([
-            parse_quote!(#krate::FromLua),
-            parse_quote!(#krate::ToLua),
-        ]);
-    }
+    let generics = bounded(data);
     let (params, arguments, bounds) = generics.split_for_impl();
     let (lens, described) = match described(data) {
         Some(described) => (quote!(StructLens), described),
@@ -70,7 +64,37 @@ pub fn expand(data: &Data) -> TokenStream {
 
         #described
     };
-    scoped(krate, data.is_deprecated, items)
+    scoped(krate, &data.allows, items)
+}
+
+/// The type's generics, with what its fields need of each parameter.
+fn bounded(data: &Data) -> Generics {
+    let (krate, mut generics, bodies) = (&data.krate, data.generics.clone(), data.form.bodies());
+    let fields = || bodies.iter().flat_map(|body| &body.fields);
+    let has_default = matches!(data.form, Form::Struct { has_default: true, .. });
+    let inferred = fields().filter(|field| matches!(field.default, Some(Fallback::Inferred)));
+    let skipped =
+        bodies.iter().flat_map(|body| &body.skipped).filter(|field| match field.default {
+            None => !has_default,
+            Some(ref default) => matches!(default, Fallback::Inferred),
+        });
+    let defaulted: Vec<_> = inferred.map(|own| &own.ty).chain(skipped.map(|own| &own.ty)).collect();
+
+    let predicates = &mut generics.make_where_clause().predicates;
+    for param in data.generics.type_params().map(|param| &param.ident) {
+        let name = param.to_string();
+        predicates.push(parse_quote!(#param: 'static));
+        if fields().any(|field| matches!(field.via, Via::Traits) && mentions(&field.ty, &name)) {
+            predicates.push(parse_quote!(#param: #krate::FromLua + #krate::ToLua));
+        }
+        for ty in defaulted.iter().filter(|ty| mentions(ty, &name)) {
+            predicates.push(parse_quote!(#ty: ::core::default::Default));
+        }
+    }
+    if has_default && !data.generics.params.is_empty() {
+        predicates.push(parse_quote!(Self: ::core::default::Default));
+    }
+    generics
 }
 
 /// For a struct that a live view can show, its descriptor. A generic type can have no static.
@@ -85,7 +109,7 @@ fn described(data: &Data) -> Option<TokenStream> {
         let plain = quote!(#krate::__private::FieldOf::coded(|| #codec));
         let access = match field.via {
             Via::Traits => quote!((&&&#krate::__private::Probe::<#ty>::NEW).field_or(#plain)),
-            Via::Sequence(_) => quote!(#krate::__private::sequence::<#ty>()),
+            Via::Sequence => quote!((#krate::__private::listed::<#ty>().field)()),
             Via::With(_) => plain,
         };
         property(krate, (&field.member, ty), &field.name, false, &access)
@@ -99,9 +123,10 @@ fn described(data: &Data) -> Option<TokenStream> {
 }
 
 fn codec(krate: &Path, Field { ty, via, .. }: &Field) -> TokenStream {
-    match via.module(krate) {
-        Some(module) => codec_with(krate, ty, &module, false),
-        None => quote!(#krate::__private::codec::<#ty>()),
+    match via {
+        Via::Traits => quote!(#krate::__private::codec::<#ty>()),
+        Via::With(module) => codec_with(krate, ty, module, false),
+        Via::Sequence => quote!(#krate::__private::listed::<#ty>().codec),
     }
 }
 
@@ -161,46 +186,71 @@ impl Record<'_> {
     fn construct(&self, values: impl Iterator<Item = TokenStream>) -> TokenStream {
         let path = &self.path;
         let members = self.body.fields.iter().map(|field| &field.member);
-        let skipped = self.body.skipped.iter().map(|(member, default)| quote!(#member: #default));
+        let skipped = self.body.skipped.iter().map(|Skipped { member, ty, default }| {
+            let default = fallback(self.krate, ty, default.as_ref().unwrap_or(&Fallback::Inferred));
+            quote!(#member: #default)
+        });
         quote!(::core::result::Result::Ok(#path { #(#members: #values,)* #(#skipped,)* }))
     }
 
-    fn read(&self, has_default: bool) -> TokenStream {
+    /// An expression for field `n`, as an `Option` that is `None` for nil if `is_optional`.
+    fn read_field(&self, n: usize, is_optional: bool) -> TokenStream {
+        let (value, reader) = (local("value"), local("reader"));
+        let codec = codec(self.krate, &self.body.fields[n]);
+        match (self.transparent(), is_optional) {
+            (None, false) => quote!(#reader.field(#n, #codec.read)?),
+            (None, true) => quote!(#reader.optional(#n, #codec.read)?),
+            (Some(_), false) => quote!((#codec.read)(#value)?),
+            (Some(_), true) => {
+                quote!((!#value.is_nil()).then(|| (#codec.read)(#value)).transpose()?)
+            }
+        }
+    }
+
+    /// `defaulted` is the struct's name, if missing fields come from its own `Default`.
+    fn read(&self, defaulted: Option<&Ident>) -> TokenStream {
         let Self { krate, body, .. } = self;
         let (value, reader, found, this) =
             (local("value"), local("reader"), local("found"), local("this"));
-        if let Some(field) = self.transparent() {
-            let codec = codec(krate, field);
-            return self.construct([quote!((#codec.read)(#value)?)].into_iter());
-        }
         let fields = body.fields.iter().enumerate().map(|(n, field)| {
-            let codec = codec(krate, field);
-            let read = match &field.default {
-                None => quote!(#reader.field(#n, #codec.read)?),
-                Some(default) => quote!(match #reader.optional(#n, #codec.read)? {
+            let member = &field.member;
+            let read = self.read_field(n, field.default.is_some() || defaulted.is_some());
+            let default = field.default.as_ref().map(|own| fallback(krate, &field.ty, own));
+            let or_default = default.map(|default| {
+                quote!(match #read {
                     ::core::option::Option::Some(#found) => #found,
                     ::core::option::Option::None => #default,
-                }),
-            };
-            let member = &field.member;
-            match (has_default, &field.default) {
-                (false, _) => read,
-                (true, Some(_)) => quote!(#this.#member = #read;),
-                (true, None) => quote! {
-                    if let ::core::option::Option::Some(#found) = #reader.optional(#n, #codec.read)? {
+                })
+            });
+            match (defaulted, or_default) {
+                (None, or_default) => or_default.unwrap_or(read),
+                (Some(_), Some(read)) => quote!(#this.#member = #read;),
+                (Some(_), None) => quote! {
+                    if let ::core::option::Option::Some(#found) = #read {
                         #this.#member = #found;
                     }
                 },
             }
         });
-        let result = match has_default {
-            false => self.construct(fields),
-            true => quote!({
-                let mut #this = <Self as ::core::default::Default>::default();
-                #(#fields)*
-                ::core::result::Result::Ok(#this)
-            }),
+        let result = match defaulted {
+            None => self.construct(fields),
+            Some(name) => {
+                let own = Ident::new("Self", name.span());
+                let skipped = body.skipped.iter().filter_map(|Skipped { member, ty, default }| {
+                    let default = fallback(krate, ty, default.as_ref()?);
+                    Some(quote!(#this.#member = #default;))
+                });
+                quote!({
+                    let mut #this = #krate::__private::default::<#own>();
+                    #(#fields)*
+                    #(#skipped)*
+                    ::core::result::Result::Ok(#this)
+                })
+            }
         };
+        if self.transparent().is_some() {
+            return result;
+        }
         let keys = self.keys();
         quote!(#keys.read(#value, |#reader| #result))
     }
@@ -301,7 +351,7 @@ impl Enum<'_> {
             }
             Tagging::Key(key) => {
                 let key = c_string(key);
-                let reads = variants.iter().map(|variant| self.record(variant).read(false));
+                let reads = variants.iter().map(|variant| self.record(variant).read(None));
                 quote! {
                     #krate::__private::read_variant(#value, #name, #key, &[#(#names),*], |#n, #value| match #n {
                         #(#numbers => #reads,)*
@@ -318,7 +368,7 @@ impl Enum<'_> {
                     };
                     let read = match self.is_string(variant) {
                         true => self.read_string(std::slice::from_ref(variant)),
-                        false => record.read(false),
+                        false => record.read(None),
                     };
                     quote!((#name, #fit, |#value| #read))
                 });

@@ -4,29 +4,27 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{LitStr, Member, Path, Type};
 
-use super::{local, scoped, shown_at};
+use super::{ends, function_of, local, scoped};
 use crate::model::Via;
 use crate::model::entity::{Entity, Field, FieldKind};
 
 pub fn expand(entity: &Entity) -> TokenStream {
     let Entity { krate, ident, name, is_whole, .. } = entity;
     let fields = entity.fields.iter().map(|field| describe(krate, field));
-    let identity = entity.id.as_ref().map(|id| {
-        let identity =
-            quote_spanned!(shown_at(id.span())=> #krate::__private::Identity::<#ident>::by_hash());
+    let identity = entity.is_id.then(|| {
         quote! {
             const IDENTITY: ::core::option::Option<#krate::__private::Identity<Self>> =
-                ::core::option::Option::Some(#identity);
+                ::core::option::Option::Some(#krate::__private::identity::<#ident>());
         }
     });
     let items = quote! {
-        const MEMBERS: &'static [#krate::__private::Member] = <#ident>::ONE_LUA_METHODS_BLOCK_PER_TYPE;
+        const MEMBERS: &'static [#krate::__private::Member] = <#krate::__private::Probe<#ident>>::MEMBERS;
         const IS_DATA: ::core::primitive::bool = false;
         const IS_WHOLE: ::core::primitive::bool = #is_whole;
         #identity
     };
     let described = impl_struct(krate, ident, name, fields, &items);
-    scoped(krate, entity.is_deprecated, quote!(#described #krate::__object_conversions!(#ident);))
+    scoped(krate, &entity.allows, quote!(#described #krate::__object_conversions!(#ident);))
 }
 
 /// The `unsafe` here and in [`property`] has the macro's span, which `forbid(unsafe_code)` passes
@@ -70,22 +68,24 @@ pub fn property(
 /// `String`, and so on.
 pub fn codec_with(krate: &Path, ty: &Type, module: &Path, read_only: bool) -> TokenStream {
     let (value, slot) = (local("value"), local("slot"));
-    let write = quote!(|#value, #slot| #module::to_lua(#value, #slot));
+    let (read, write) = (function_of(module, "from_lua"), function_of(module, "to_lua"));
+    let write = quote_spanned!(ends(module).1=> #write(#value, #slot));
+    let write = quote!(|#value, #slot| #write);
     match read_only {
         true => quote!(#krate::__private::Codec::<#ty>::shown_with(#write)),
-        false => quote!(#krate::__private::Codec::<#ty>::with(#module::from_lua, #write)),
+        false => quote!(#krate::__private::Codec::<#ty>::with(#read, #write)),
     }
 }
 
 fn describe(krate: &Path, Field { member, ty, kind }: &Field) -> TokenStream {
     let FieldKind::Property { name, read_only, via } = kind else {
-        return quote!(unsafe { #krate::__private::Field::flattened::<#ty>(::core::mem::offset_of!(Self, #member)) });
+        return quote!(unsafe { #krate::__private::flattened::<#ty>(::core::mem::offset_of!(Self, #member)) });
     };
     let probe = quote!((&&&#krate::__private::Probe::<#ty>::NEW));
     let access = match via {
         Via::Traits if *read_only => quote!(#probe.read_only::<#ty>()),
         Via::Traits => quote!(#probe.field::<#ty>()),
-        Via::Sequence(_) => quote!(#krate::__private::sequence::<#ty>()),
+        Via::Sequence => quote!(#krate::__private::sequence::<#ty>()),
         Via::With(module) => {
             let codec = codec_with(krate, ty, module, *read_only);
             quote!(#krate::__private::FieldOf::coded(|| #codec))

@@ -2,14 +2,15 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Ident, ItemFn, LitStr, Path, Type};
+use syn::ext::IdentExt;
+use syn::{Ident, ItemFn, ItemImpl, LitStr, Path, Type};
 
 use super::call::{Call, Role};
 use super::{local, scoped, shown_at};
 use crate::model::methods::{Kind, Member};
 use crate::model::module::Contents;
 use crate::model::signature::Signature;
-use crate::model::{is_deprecated, lua_name};
+use crate::model::{allows, lua_name};
 
 /// `impl Bind for ty`, whose `items` runs `body` on the list in `__items`.
 fn bind(krate: &Path, ty: &Ident, body: &TokenStream) -> TokenStream {
@@ -25,8 +26,9 @@ fn bind(krate: &Path, ty: &Ident, body: &TokenStream) -> TokenStream {
 
 /// The type that lets `bind::<name>()` name a function. Without a signature, it binds nothing.
 pub fn function(krate: &Path, function: &ItemFn, signature: Option<&Signature>) -> TokenStream {
-    let mut ident = function.sig.ident.clone();
-    ident.set_span(Span::call_site().located_at(ident.span()));
+    // It is raw in case the user's edition has fewer keywords than this crate's.
+    let span = Span::call_site().located_at(function.sig.ident.span());
+    let ident = Ident::new_raw(&function.sig.ident.unraw().to_string(), span);
     let body = signature.map(|signature| {
         let name = &lua_name(signature.common.name.clone(), &signature.ident);
         let descriptor =
@@ -35,7 +37,7 @@ pub fn function(krate: &Path, function: &ItemFn, signature: Option<&Signature>) 
         quote!(#items.push(#krate::__private::Item::Function(&const { #descriptor }));)
     });
     let bind = bind(krate, &ident, &body.unwrap_or_default());
-    let (visibility, bind) = (&function.vis, scoped(krate, is_deprecated(&function.attrs), bind));
+    let (visibility, bind) = (&function.vis, scoped(krate, &allows(&function.attrs), bind));
     quote! {
         #[doc(hidden)]
         #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug)]
@@ -49,7 +51,8 @@ fn constant(krate: &Path, name: &LitStr, path: &TokenStream, ty: &Type) -> Token
     quote!(#krate::__private::Item::Constant(#name, |#slot| #krate::__private::constant::<#ty>(#path, #slot)))
 }
 
-pub fn methods(krate: &Path, owner: &Type, members: &[Member]) -> TokenStream {
+pub fn methods(krate: &Path, block: &ItemImpl, members: &[Member]) -> TokenStream {
+    let owner = &*block.self_ty;
     let private = quote!(#krate::__private);
     let descriptors = members.iter().map(|Member { name, kind, .. }| {
         let call = |signature, role| Call { krate, owner: Some(owner), name, signature, role };
@@ -63,7 +66,9 @@ pub fn methods(krate: &Path, owner: &Type, members: &[Member]) -> TokenStream {
                 quote!(#private::Member::Associated(#private::Item::Function(&#descriptor)))
             }
             Kind::Meta(signature) => {
-                let descriptor = call(signature, Role::Function).descriptor();
+                // What `index` gives is a property: a write to it would be lost, so it is read-only.
+                let role = if name.value() == "__index" { Role::Getter } else { Role::Function };
+                let descriptor = call(signature, role).descriptor();
                 quote!(#private::Member::Meta(#descriptor))
             }
             Kind::Getter(signature) => {
@@ -98,13 +103,15 @@ pub fn methods(krate: &Path, owner: &Type, members: &[Member]) -> TokenStream {
     });
 
     let items = quote! {
-        impl #owner {
-            #[doc(hidden)]
-            pub const ONE_LUA_METHODS_BLOCK_PER_TYPE: &'static [#private::Member] = &[#(#descriptors),*];
+        impl #private::OneLuaMethodsBlockPerType for #owner {
+            const LUA_MEMBERS: &'static [#private::Member] = &[#(#descriptors),*];
         }
+        const _: () = #private::require_object::<#owner>();
         #(#clashes)*
     };
-    scoped(krate, members.iter().any(|member| member.is_deprecated), items)
+    let mut allows = allows(&block.attrs);
+    allows.extend(members.iter().map(|member| member.allows.clone()));
+    scoped(krate, &allows, items)
 }
 
 /// The items that go at the end of a `#[lua_module]`.
@@ -123,7 +130,7 @@ pub fn module(
     let init = match init {
         None => quote!(::core::option::Option::None),
         Some(init) => quote!(::core::option::Option::Some(|#lua, #table| {
-            #init(#lua, #table).map_err(#krate::Error::external)
+            #krate::__private::init(#init, #lua, #table)
         })),
     };
     let body = quote! {
@@ -137,8 +144,7 @@ pub fn module(
         }));
     };
     let ident = Ident::new("Module", Span::call_site());
-    let is_deprecated = contents.constants.iter().any(|constant| constant.is_deprecated);
-    let bind = scoped(krate, is_deprecated, bind(krate, &ident, &body));
+    let bind = scoped(krate, &contents.allows, bind(krate, &ident, &body));
     quote! {
         /// This module's Lua table, for `Runtime::bind` and `Runtime::preload`.
         #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug)]

@@ -9,10 +9,13 @@ pub mod call;
 pub mod data;
 pub mod entity;
 pub mod items;
+pub mod stand_in;
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Ident, Path};
+
+use crate::model::Fallback;
 
 /// A local variable of generated code.
 fn local(name: impl std::fmt::Display) -> Ident {
@@ -31,14 +34,28 @@ fn ends(tokens: &impl ToTokens) -> (Span, Span) {
     (or_macro(spans.first()), or_macro(spans.last()))
 }
 
+/// `module::function`, shown at the module's name.
+fn function_of(module: &Path, function: &str) -> TokenStream {
+    let function = Ident::new(function, ends(module).1);
+    quote_spanned!(function.span()=> #module::#function)
+}
+
+/// An expression of type `ty` for a value that Lua did not give.
+fn fallback(krate: &Path, ty: &impl ToTokens, fallback: &Fallback) -> TokenStream {
+    let value = local("default");
+    match fallback {
+        Fallback::Inferred => quote!(#krate::__private::default::<#ty>()),
+        Fallback::Given(given) => quote!({
+            let #value: #ty = #given;
+            #value
+        }),
+    }
+}
+
 /// Puts `items` in a scope of their own that can ask the runtime's probes.
-///
-/// Deprecation is allowed only where the user deprecated something, since an `allow` would clash
-/// with their `forbid`.
-fn scoped(krate: &Path, is_deprecated: bool, items: TokenStream) -> TokenStream {
-    let allow = is_deprecated.then(|| quote!(#[allow(deprecated)]));
+fn scoped(krate: &Path, allows: &TokenStream, items: TokenStream) -> TokenStream {
     quote! {
-        #allow
+        #allows
         const _: () = {
             use #krate::__private::probes::*;
             #items

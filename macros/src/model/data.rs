@@ -1,10 +1,11 @@
 //! A `#[derive(LuaData)]` type.
 
 use heck::{ToKebabCase, ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
-use syn::{DeriveInput, Expr, Generics, Ident, LitStr, Member, Path, Type};
+use proc_macro2::TokenStream;
+use syn::{DeriveInput, Generics, Ident, LitStr, Member, Path, Type};
 
 use super::entity::member_and_name;
-use super::{Via, check_unique, has_repr, is_deprecated, lua_name};
+use super::{Fallback, Via, allows, check_unique, has_repr, lua_name};
 use crate::options::Options;
 use crate::report::Report;
 
@@ -26,7 +27,7 @@ pub struct Data {
     pub generics: Generics,
     pub name: LitStr,
     pub form: Form,
-    pub is_deprecated: bool,
+    pub allows: TokenStream,
 }
 
 pub enum Form {
@@ -57,7 +58,7 @@ pub struct Variant {
 /// The fields of a struct or a variant.
 pub struct Body {
     pub fields: Vec<Field>,
-    pub skipped: Vec<(Member, Expr)>,
+    pub skipped: Vec<Skipped>,
     pub is_positional: bool,
     pub lenient: bool,
 }
@@ -67,7 +68,13 @@ pub struct Field {
     pub ty: Type,
     pub name: LitStr,
     pub via: Via,
-    pub default: Option<Expr>,
+    pub default: Option<Fallback>,
+}
+
+pub struct Skipped {
+    pub member: Member,
+    pub ty: Type,
+    pub default: Option<Fallback>,
 }
 
 fn parse_case(options: &mut Options<'_>) -> Option<Case> {
@@ -103,11 +110,16 @@ impl Data {
             }
             syn::Data::Enum(data) => {
                 let tagging = Tagging::parse(input, data, case.is_some(), options);
-                let variants =
-                    data.variants.iter().map(|own| Variant::parse(own, case, lenient, report));
+                let variants = data
+                    .variants
+                    .iter()
+                    .map(|own| Variant::parse(own, &tagging, case, lenient, report));
                 let variants: Vec<Variant> = variants.collect();
                 check_variants(&tagging, &variants, report);
-                attributes.extend(data.variants.iter().map(|variant| &variant.attrs));
+                for variant in &data.variants {
+                    attributes.push(&variant.attrs);
+                    attributes.extend(variant.fields.iter().map(|field| &field.attrs));
+                }
                 Form::Enum(tagging, variants)
             }
             syn::Data::Union(data) => {
@@ -119,9 +131,19 @@ impl Data {
             report.error(lifetime, "data from Lua cannot borrow; use owned types such as `String`");
             return None;
         }
-        let is_deprecated = attributes.iter().any(|attributes| is_deprecated(attributes));
+        let allows = allows(attributes.into_iter().flatten());
         let (ident, generics) = (input.ident.clone(), input.generics.clone());
-        Some(Self { krate, ident, generics, name, form, is_deprecated })
+        Some(Self { krate, ident, generics, name, form, allows })
+    }
+}
+
+impl Form {
+    /// The fields of the struct, or of each variant.
+    pub fn bodies(&self) -> Vec<&Body> {
+        match self {
+            Self::Struct { body, .. } => vec![body],
+            Self::Enum(_, variants) => variants.iter().map(|variant| &variant.body).collect(),
+        }
     }
 }
 
@@ -164,13 +186,20 @@ fn check_variants(tagging: &Tagging, variants: &[Variant], report: &mut Report) 
 impl Variant {
     fn parse(
         variant: &syn::Variant,
+        tagging: &Tagging,
         case: Option<Case>,
         lenient: bool,
         report: &mut Report,
     ) -> Self {
         let mut options = Options::from_attributes(&variant.attrs, report);
         let own_name = || recase(lua_name(None, &variant.ident), case.or(Some(CASES[0].1)));
-        let name = options.string("name").unwrap_or_else(own_name);
+        let given = options.string("name");
+        if let (Some(given), Tagging::Integers) = (&given, tagging) {
+            let message = "this enum crosses as an integer, so a variant's `name` has no effect; to \
+                           pass names, add `#[lua(rename_all = \"snake_case\")]` to the enum";
+            options.report.error(given, message);
+        }
+        let name = given.unwrap_or_else(own_name);
         let case = parse_case(&mut options);
         let lenient = options.flag("lenient").is_some() || lenient;
         options.finish("a variant");
@@ -194,12 +223,11 @@ impl Body {
         for (n, field) in declared.iter().enumerate() {
             let (member, own_name) = member_and_name(n, field);
             let ty = &field.ty;
-            let inferred = || syn::parse_quote!(<#ty as ::core::default::Default>::default());
             let mut options = Options::from_attributes(&field.attrs, report);
-            let default = options.any("default").map(|(_, value)| value.unwrap_or_else(inferred));
+            let default = Fallback::parse(&mut options);
             if let Some(skip) = options.flag("skip") {
                 options.finish_beside(&skip);
-                body.skipped.push((member, default.unwrap_or_else(inferred)));
+                body.skipped.push(Skipped { member, ty: ty.clone(), default });
                 continue;
             }
             let name = match is_positional {

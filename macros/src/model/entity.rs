@@ -1,8 +1,9 @@
 //! A `#[derive(LuaEntity)]` type.
 
+use proc_macro2::TokenStream;
 use syn::{Data, DeriveInput, Ident, LitStr, Member, Path, Type};
 
-use super::{Via, check_unique, has_repr, is_deprecated, lua_name};
+use super::{Via, allows, check_unique, has_repr, lua_name};
 use crate::options::{Options, is_lua};
 use crate::report::Report;
 
@@ -10,11 +11,11 @@ pub struct Entity {
     pub krate: Path,
     pub ident: Ident,
     pub name: LitStr,
-    pub id: Option<Ident>,
+    pub is_id: bool,
     pub fields: Vec<Field>,
     /// Whether `fields` has every field of the struct.
     pub is_whole: bool,
-    pub is_deprecated: bool,
+    pub allows: TokenStream,
 }
 
 pub struct Field {
@@ -52,7 +53,10 @@ impl Entity {
         for (n, field) in declared.iter().enumerate() {
             match (hidden, field.attrs.iter().find(|attribute| is_lua(attribute))) {
                 (Some(key), Some(attribute)) => {
-                    report.error(attribute, format_args!("an `{key}` type has no properties"));
+                    report.error(
+                        attribute,
+                        format_args!("an `{key}` type has no properties; remove this"),
+                    );
                 }
                 _ if is_open => fields.extend(Field::parse(n, field, report)),
                 _ => {}
@@ -65,9 +69,16 @@ impl Entity {
         check_unique(names, report);
 
         let is_whole = is_open && fields.len() == declared.len();
-        let is_deprecated =
-            is_deprecated(&input.attrs) || declared.iter().any(|field| is_deprecated(&field.attrs));
-        Some(Self { krate, ident: input.ident.clone(), name, id, fields, is_whole, is_deprecated })
+        let allows = allows(input.attrs.iter().chain(declared.iter().flat_map(|own| &own.attrs)));
+        Some(Self {
+            krate,
+            ident: input.ident.clone(),
+            name,
+            is_id: id.is_some(),
+            fields,
+            is_whole,
+            allows,
+        })
     }
 }
 

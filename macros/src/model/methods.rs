@@ -1,10 +1,11 @@
 //! A `#[lua_methods]` block.
 
-use quote::ToTokens;
+use proc_macro2::TokenStream;
+use quote::quote;
 use syn::{Ident, ImplItem, ImplItemFn, ItemImpl, LitStr, Type};
 
 use super::signature::{Common, Signature, Source};
-use super::{check_unique, is_deprecated, lua_name};
+use super::{Via, allows, check_unique, lua_name};
 use crate::conditions::{attributes_of_param, is_disabled};
 use crate::options::{Options, is_lua};
 use crate::report::Report;
@@ -41,7 +42,7 @@ const METAMETHODS: [(&str, usize, usize); 25] = [
 pub struct Member {
     pub name: LitStr,
     pub kind: Kind,
-    pub is_deprecated: bool,
+    pub allows: TokenStream,
 }
 
 pub enum Kind {
@@ -73,7 +74,7 @@ pub fn check_block(block: &ItemImpl, report: &mut Report) -> bool {
                        method can call the trait, or be an operator with `#[lua(meta = \"...\")]`";
         report.error(path, message);
     } else if !block.generics.params.is_empty() {
-        report.error(&block.generics, "a Lua object cannot be generic");
+        report.error(&block.generics, "a Lua object cannot be generic; put the methods on a struct that wraps one concrete form");
     }
     block.trait_.is_none() && block.generics.params.is_empty()
 }
@@ -93,7 +94,7 @@ pub fn parse_constant(
     options.finish("a constant");
     let kind = Kind::Constant(ident.clone(), ty.clone());
     let is_bound = !is_disabled(attributes) && ident != "_";
-    is_bound.then(|| Member { name, kind, is_deprecated: is_deprecated(attributes) })
+    is_bound.then(|| Member { name, kind, allows: allows(&*attributes) })
 }
 
 fn parse_function(function: &mut ImplItemFn, lenient: bool, report: &mut Report) -> Option<Member> {
@@ -123,7 +124,7 @@ fn parse_function(function: &mut ImplItemFn, lenient: bool, report: &mut Report)
     common.lenient |= lenient;
     let given = common.name.clone();
     let mut signature = Signature::parse(&mut function.sig, common, report)?;
-    let is_deprecated = is_deprecated(&function.attrs);
+    let allows = allows(&function.attrs);
 
     report.if_clean(|report| {
         let accessor = |key: &Ident, arguments: usize, example: &str, report: &mut Report| {
@@ -153,7 +154,7 @@ fn parse_function(function: &mut ImplItemFn, lenient: bool, report: &mut Report)
                 (lua_name(given, &signature.ident), Kind::Function(signature))
             }
         };
-        Member { name, kind, is_deprecated }
+        Member { name, kind, allows }
     })
 }
 
@@ -169,10 +170,10 @@ fn check_accessor(
         report.error(&signature.ident, format_args!("a `{key}` method looks like `{example}`"));
     }
     if let Some(errors) = &signature.common.returns_errors {
-        report.error(errors, "a property has no second result, so its errors always raise");
+        report.error(errors, "a property's errors always raise; remove `errors`");
     }
     if let Some(raw) = &signature.common.raw {
-        report.error(raw, "a property cannot be `raw`");
+        report.error(raw, "a property cannot be `raw`; make it a plain method");
     }
 }
 
@@ -197,7 +198,15 @@ fn check_meta(meta: &LitStr, signature: &mut Signature, report: &mut Report) {
 fn check_names(members: &[Member], report: &mut Report) {
     let types = |signature: &Signature| -> Vec<String> {
         let spelled = signature.arguments().map(|param| match &param.source {
-            Source::Argument { ty, .. } => ty.to_token_stream().to_string(),
+            Source::Argument { ty, via, default } => {
+                let has_default = default.is_some();
+                let via = match via {
+                    Via::Traits => quote!(),
+                    Via::With(module) => quote!(with #module),
+                    Via::Sequence => quote!(sequence),
+                };
+                quote!(#ty, #via, #has_default).to_string()
+            }
             _ => "self".to_owned(),
         });
         spelled.collect()
@@ -207,9 +216,8 @@ fn check_names(members: &[Member], report: &mut Report) {
         {
             match (&earlier.kind, &member.kind) {
                 (Kind::Function(a), Kind::Function(b)) | (Kind::Meta(a), Kind::Meta(b)) => {
-                    if types(a) == types(b) {
-                        let message =
-                            "could never be chosen: an earlier one takes the same arguments";
+                    if types(a) == types(b) && (a.common.lenient || !b.common.lenient) {
+                        let message = "could never be chosen: an earlier one takes the same arguments; rename it";
                         report.error(&b.ident, format_args!("this overload {message}"));
                     }
                 }

@@ -7,9 +7,10 @@ pub mod methods;
 pub mod module;
 pub mod signature;
 
-use proc_macro2::Span;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Attribute, Ident, LitStr, Path, Type, parse_quote_spanned};
+use syn::{Attribute, Expr, Ident, LitStr, Meta, Path, Type};
 
 use crate::options::Options;
 use crate::report::Report;
@@ -19,8 +20,27 @@ pub fn lua_name(given: Option<LitStr>, rust: &Ident) -> LitStr {
     given.unwrap_or_else(|| LitStr::new(&rust.unraw().to_string(), rust.span()))
 }
 
-pub fn is_deprecated(attributes: &[Attribute]) -> bool {
-    attributes.iter().any(|attribute| attribute.path().is_ident("deprecated"))
+/// The `allow` attributes for code that repeats an item's names and types: what the user allowed on
+/// the item, and its own deprecation. Any other could clash with a `forbid` of theirs.
+pub fn allows<'a>(attributes: impl IntoIterator<Item = &'a Attribute>) -> TokenStream {
+    let allow = |attribute: &Attribute| match &attribute.meta {
+        meta if meta.path().is_ident("deprecated") => Some(quote!(#[allow(deprecated)])),
+        Meta::List(list) if list.path.is_ident("allow") || list.path.is_ident("expect") => {
+            let lints = &list.tokens;
+            Some(quote!(#[allow(#lints)]))
+        }
+        _ => None,
+    };
+    attributes.into_iter().filter_map(allow).collect()
+}
+
+/// Whether `word` is among `tokens`, at any depth.
+pub fn mentions(tokens: &impl ToTokens, word: &str) -> bool {
+    tokens.to_token_stream().into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), word),
+        TokenTree::Ident(ident) => ident == word,
+        _ => false,
+    })
 }
 
 /// Reports each of `names` that an earlier one has already.
@@ -52,7 +72,7 @@ pub enum Via {
     /// Through a module's `from_lua` and `to_lua`.
     With(Path),
     /// Bytes, as a list of numbers.
-    Sequence(Span),
+    Sequence,
 }
 
 impl Via {
@@ -64,18 +84,23 @@ impl Via {
                 }
                 Self::With(module)
             }
-            (None, Some(sequence)) => Self::Sequence(sequence.span()),
+            (None, Some(_)) => Self::Sequence,
             (None, None) => Self::Traits,
         }
     }
+}
 
-    /// The module that converts, if it is not the traits.
-    pub fn module(&self, krate: &Path) -> Option<Path> {
-        match self {
-            Self::Traits => None,
-            Self::With(module) => Some(module.clone()),
-            Self::Sequence(span) => Some(parse_quote_spanned!(*span=> #krate::__private::as_list)),
-        }
+/// What stands in for a value that Lua does not give.
+pub enum Fallback {
+    /// The type's `Default`.
+    Inferred,
+    Given(Box<Expr>),
+}
+
+impl Fallback {
+    pub fn parse(options: &mut Options<'_>) -> Option<Self> {
+        let (_, value) = options.any("default")?;
+        Some(value.map(Box::new).map_or(Self::Inferred, Self::Given))
     }
 }
 

@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{Attribute, Item, Meta, UseTree, Visibility, parse_quote};
 
 use super::methods::{Member, parse_constant};
+use super::{allows, check_unique};
 use crate::conditions::{attributes_of, is_disabled};
 use crate::options::{Options, is_lua};
 use crate::report::Report;
@@ -14,6 +15,7 @@ pub struct Contents {
     /// The types that stand for its functions, objects and modules.
     pub bound: Vec<TokenStream>,
     pub constants: Vec<Member>,
+    pub allows: TokenStream,
 }
 
 fn is_macro(attribute: &Attribute, name: &str) -> bool {
@@ -38,6 +40,7 @@ pub fn parse(items: &mut [Item], lenient: bool, report: &mut Report) -> Contents
         let (is_function, is_module, is_marked) = (has("lua_fn"), has("lua_module"), has("lua"));
         let is_object = !is_disabled
             && attributes.iter().any(|own| is_macro(own, "derive") && mentions(own, "LuaEntity"));
+        let (allowed, before) = (allows(&*attributes), contents.bound.len());
         match item {
             Item::Fn(function) if is_function => {
                 contents.bound.push(function.sig.ident.to_token_stream())
@@ -62,9 +65,23 @@ pub fn parse(items: &mut [Item], lenient: bool, report: &mut Report) -> Contents
                     imported(&import.tree, &mut contents.bound, report);
                 }
             }
-            _ => {}
+            // Their `#[lua]` may belong to a derive.
+            Item::Struct(_) | Item::Enum(_) => {}
+            _ => {
+                let strays = attributes_of(item).map(|all| all.extract_if(.., |own| is_lua(own)));
+                for stray in strays.into_iter().flatten().filter(|_| !is_disabled) {
+                    let message = "in a module, `#[lua]` goes on a `const` or a `use`; a function \
+                                   takes `#[lua_fn]`";
+                    report.error(stray, message);
+                }
+            }
+        }
+        if contents.bound.len() > before {
+            contents.allows.extend(allowed);
         }
     }
+    contents.allows.extend(contents.constants.iter().map(|constant| constant.allows.clone()));
+    check_unique(contents.constants.iter().map(|constant| &constant.name), report);
     contents
 }
 
@@ -85,6 +102,9 @@ fn imported(tree: &UseTree, names: &mut Vec<TokenStream>, report: &mut Report) {
     match tree {
         UseTree::Path(path) => imported(&path.tree, names, report),
         UseTree::Name(name) => names.push(name.ident.to_token_stream()),
+        UseTree::Rename(rename) if rename.rename == "_" => {
+            report.error(rename, "the module needs a name for this item; remove `as _`");
+        }
         UseTree::Rename(rename) => names.push(rename.rename.to_token_stream()),
         UseTree::Group(group) => group.items.iter().for_each(|tree| imported(tree, names, report)),
         UseTree::Glob(glob) => report.error(glob, "name each item that the module should have"),

@@ -4,11 +4,9 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
-use syn::{
-    Expr, FnArg, GenericParam, Ident, Lifetime, LitStr, Pat, ReceiverKind, ReturnType, Type,
-};
+use syn::{FnArg, GenericParam, Ident, Lifetime, LitStr, Pat, ReceiverKind, ReturnType, Type};
 
-use super::{Via, bare};
+use super::{Fallback, Via, bare, mentions};
 use crate::conditions::{attributes_of_param, is_disabled};
 use crate::options::Options;
 use crate::report::Report;
@@ -52,7 +50,7 @@ pub struct Param {
 pub enum Source {
     Receiver(Receiver),
     Context(Type),
-    Argument { ty: Type, via: Via, default: Option<Box<Expr>> },
+    Argument { ty: Type, via: Via, default: Option<Fallback> },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -142,7 +140,7 @@ fn is_spelled(ty: &Type, names: &[&str]) -> bool {
 
 fn check_qualifiers(signature: &syn::Signature, report: &mut Report) {
     if let Some(token) = signature.asyncness {
-        report.error(token, "Lua cannot call an `async` function; scripts wait with tasks instead");
+        report.error(token, "Lua cannot call an `async` function; bind a plain one, and let scripts `wait` in a task");
     }
     if let syn::Safety::Unsafe(token) = signature.safety {
         report.error(
@@ -150,7 +148,10 @@ fn check_qualifiers(signature: &syn::Signature, report: &mut Report) {
             "a script cannot keep an `unsafe` function's contract; bind a safe wrapper",
         );
     }
-    for param in &signature.generics.params {
+    let generics = &signature.generics;
+    let bounds = generics.lifetimes().flat_map(|param| &param.bounds);
+    bounds.for_each(|bound| check_not_static(bound, report));
+    for param in &generics.params {
         if !matches!(param, GenericParam::Lifetime(_)) {
             report.error(
                 param,
@@ -158,6 +159,20 @@ fn check_qualifiers(signature: &syn::Signature, report: &mut Report) {
             );
         }
     }
+}
+
+const ONLY_FOR_THE_CALL: &str =
+    "an argument lives only for the call; drop `'static`, or take an owned type";
+
+fn check_not_static(lifetime: &Lifetime, report: &mut Report) {
+    if lifetime.ident == "static" {
+        report.error(lifetime, ONLY_FOR_THE_CALL);
+    }
+}
+
+/// Whether a type says that it borrows nothing, as `Cow<'static, str>` does.
+pub fn is_spelled_owned(ty: &Type) -> bool {
+    mentions(ty, "static") && !has_lifetime(ty.to_token_stream())
 }
 
 impl Param {
@@ -168,7 +183,10 @@ impl Param {
             _ if is_disabled => return None,
             FnArg::Typed(typed) => typed,
             FnArg::Receiver(receiver) => {
-                options.finish("`self`");
+                let report = options.finish("`self`");
+                if mentions(receiver, "static") {
+                    report.error(&receiver, ONLY_FOR_THE_CALL);
+                }
                 let source = Source::Receiver(Receiver::parse(receiver, report)?);
                 return Some(Self { name: "self".to_owned(), source });
             }
@@ -183,11 +201,7 @@ impl Param {
             options.finish_beside(&context);
             return Some(Self { name, source: Source::Context(ty) });
         }
-        let default = options.any("default").map(|(key, value)| {
-            let inferred =
-                || syn::parse_quote_spanned!(key.span()=> ::core::default::Default::default());
-            Box::new(value.unwrap_or_else(inferred))
-        });
+        let default = Fallback::parse(&mut options);
         let via = Via::parse(&mut options);
         options.finish("a parameter");
         Some(Self { name, source: Source::Argument { ty, via, default } })
@@ -235,10 +249,7 @@ impl VisitMut for Lifetimes<'_> {
                 "Lua cannot choose a type for `impl Trait`; name one (for a function, `Callback`)",
             ),
             Type::Reference(to) if to.lifetime.as_ref().is_some_and(|l| l.ident == "static") => {
-                self.0.error(
-                    ty,
-                    "an argument lives only for the call; drop `'static`, or take an owned type",
-                );
+                self.0.error(ty, ONLY_FOR_THE_CALL);
             }
             _ => visit_mut::visit_type_mut(self, ty),
         }

@@ -1,5 +1,9 @@
 //! Input that the macros must accept. What they must refuse is in `ui/`.
 
+mod conditions;
+mod generics;
+mod hygiene;
+mod lints;
 mod options;
 
 use halua::{Bind, Runtime};

@@ -422,3 +422,40 @@ fn data_enums() {
     crosses("{'auto', 3, {w = 1, h = 2}}", sizes, "{'auto', 3, {w = 1, h = 2}}");
     assert!(Runtime::new().unwrap().eval::<Never>("'any'").is_err());
 }
+
+#[test]
+fn defaults_apply_to_newtypes_and_skipped_fields() {
+    #[derive(LuaData, PartialEq, Debug)]
+    struct Port(#[lua(default = 80)] u16);
+    #[derive(LuaData, PartialEq, Debug, Default)]
+    #[lua(default)]
+    struct Count(u8);
+    #[derive(LuaData, PartialEq, Debug, Default)]
+    #[lua(default)]
+    struct Seeded {
+        #[lua(skip, default = 7)]
+        seed: u8,
+    }
+    crosses("nil", Port(80), "80");
+    crosses("81", Port(81), "81");
+    crosses("nil", Count(0), "0");
+    crosses("{}", Seeded { seed: 7 }, "{}");
+}
+
+#[test]
+fn overloads_may_differ_only_in_their_options() {
+    #[derive(LuaEntity)]
+    struct Net;
+    #[lua_methods]
+    impl Net {
+        fn size(bytes: Vec<u8>) -> usize {
+            bytes.len()
+        }
+
+        #[lua(name = "size")]
+        fn size_or_none(#[lua(default)] bytes: Vec<u8>) -> usize {
+            bytes.len()
+        }
+    }
+    assert_eq!(shown(&bound::<Net>(), "Net.size('ab'), Net.size()"), "2 0");
+}
