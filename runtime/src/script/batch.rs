@@ -2,10 +2,10 @@
 //!
 //! A failure only costs one more protected call, which goes on with the next entity.
 
-use super::instance::{close_gaps, lookup};
+use super::instance::{close_gaps, lookup, lookup_defined};
 use super::mistakes;
 use super::world::{ClassData, World};
-use crate::call::{Quoted, bad_argument};
+use crate::call::{Quoted, bad_argument, is_callable};
 use crate::convert::{Loans, Spread, ToLua};
 use crate::error::{EntityId, Error, Failure, Result};
 use crate::object::Stage;
@@ -68,7 +68,12 @@ impl<'a> Call<'a> {
         if CAREFUL && entity.tenant.stage.get() == Stage::Waiting {
             return Ok(false);
         }
-        let method = lookup(entity, class, stack.at(1)).and_then(|method| {
+        // Given no function, `start` is a hook of the game's, which a class may lack.
+        let method = match self.name == "start" && !(self.args > 0 && is_callable(stack.at(2))) {
+            true => lookup_defined(entity, class, stack.at(1)),
+            false => lookup(entity, class, stack.at(1)),
+        };
+        let method = method.and_then(|method| {
             if CAREFUL {
                 mistakes::check_colon(class, self.name, method, self.args)?;
             }

@@ -88,9 +88,23 @@ fn enlist<'a>(world: &World, class: &ClassData, root: Value<'a>) -> Result<Insta
     Ok(entity)
 }
 
-/// Leaves what `entity[key]` gives on top. The usual answers need no protected call.
+/// Leaves what `entity[key]` gives on top.
 #[inline]
 pub(super) fn lookup<'a>(
+    entity: Instance<'a>,
+    class: &ClassData,
+    key: Value<'a>,
+) -> Result<Value<'a>> {
+    let defined = lookup_defined(entity, class, key)?;
+    match defined.is_nil().then(|| built_in(key)).flatten() {
+        Some(entry) => entity.stack().push_function(entry),
+        None => Ok(defined),
+    }
+}
+
+/// Like [`lookup`], without the built-in methods. The usual answers need no protected call.
+#[inline]
+pub(super) fn lookup_defined<'a>(
     entity: Instance<'a>,
     class: &ClassData,
     key: Value<'a>,
@@ -102,11 +116,7 @@ pub(super) fn lookup<'a>(
     if class.members().find(key).is_some() {
         return entity.table.value().lookup(key);
     }
-    let inherited = read_class(entity.stack(), class, key)?;
-    match inherited.is_nil().then(|| built_in(key)).flatten() {
-        Some(entry) => entity.stack().push_function(entry),
-        None => Ok(inherited),
-    }
+    read_class(entity.stack(), class, key)
 }
 
 /// Calls `method`, which is `entity`'s answer for `name`.
@@ -134,7 +144,7 @@ fn with_hook<'a>(
 ) -> Result<()> {
     let stack = entity.stack();
     let _scope = stack.scope();
-    let hook = lookup(entity, class, key.push(stack)?)?;
+    let hook = lookup_defined(entity, class, key.push(stack)?)?;
     if hook.is_nil() || hook.boolean() == Some(false) {
         return Ok(());
     }

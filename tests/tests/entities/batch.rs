@@ -112,7 +112,7 @@ fn an_object_is_lent_for_the_whole_batch_and_no_longer() {
         game.mobs("imp", "function imp:add(sum) sum.x = sum.x + self.hp; imp.kept = sum end");
     spawn_all(&imps, 1..=4);
     let mut sum = Point::default();
-    imps.call_all("add", &mut sum).unwrap();
+    imps.call_all("add", (&mut sum,)).unwrap();
     assert_eq!(sum.x, 10.0);
     assert_fails(game.exec("_ = imp.kept.x"), "was lent for one call");
 }

@@ -65,12 +65,13 @@ fn a_replaced_method_takes_effect_within_the_batch() {
 
 #[test]
 fn a_rust_method_that_was_used_can_still_be_overridden() {
+    type Edit<'a> = &'a dyn Fn();
     let game = Game::new();
     let parents = game.mobs("base", "");
     let imps = game.mobs("imp", "extends(base)");
     game.spawn_as("e", &imps, 0);
     let twice = || game.show("e:kind(), e:kind()");
-    let overrides: [(&dyn Fn(), &dyn Fn()); 5] = [
+    let overrides: [(Edit, Edit); 5] = [
         (&|| game.run("function imp:kind() return 'lua' end"), &|| game.run("imp.kind = nil")),
         (&|| game.run("function base:kind() return 'lua' end"), &|| game.run("base.kind = nil")),
         (&|| game.run("rawset(imp, 'kind', function() return 'lua' end)"), &|| {

@@ -79,6 +79,22 @@ fn a_task_may_cancel_itself_and_others_that_are_due() {
 }
 
 #[test]
+fn call_all_reaches_the_built_in_methods_and_a_games_own_start() {
+    let game = Game::new();
+    let imps =
+        game.mobs("imp", "function imp:patrol() while true do wait(); print('step') end end");
+    let orcs = game.mobs("orc", "function orc:start() print('own') end");
+    for class in [&imps, &orcs] {
+        class.spawn(mob(0)).unwrap();
+        class.call_all("start", ()).unwrap();
+    }
+    imps.call_all("start", game.get::<halua::Callback>("imp.patrol").unwrap()).unwrap();
+    assert_eq!(after(&game, 1.0), "own, step");
+    imps.call_all("stop_tasks", ()).unwrap();
+    assert_eq!(after(&game, 1.0), "");
+}
+
+#[test]
 fn a_failing_task_ends_alone() {
     let (game, imp) = game();
     assert_eq!(message(game.exec("e:start(function() error('at once') end)")), "exec:1: at once");
