@@ -90,6 +90,8 @@ impl<T: ToLua> ToLua for Vec<T> {
 }
 
 impl<T: FromLua> FromLua for Box<[T]> {
+    const USES_MLUA: bool = T::USES_MLUA;
+
     fn from_lua(value: Value<'_>) -> Result<Self> {
         value.get().map(Vec::into_boxed_slice)
     }
@@ -154,6 +156,8 @@ impl<T: 'static> Holder for SliceHolder<'_, T> {
 }
 
 impl<T: FromLua> FromLua for VecDeque<T> {
+    const USES_MLUA: bool = T::USES_MLUA;
+
     fn from_lua(value: Value<'_>) -> Result<Self> {
         read_vec(value, each()).map(Self::from)
     }
@@ -189,6 +193,8 @@ pub(crate) fn read_array<T, const N: usize>(
 }
 
 impl<T: FromLua, const N: usize> FromLua for [T; N] {
+    const USES_MLUA: bool = T::USES_MLUA;
+
     fn from_lua(value: Value<'_>) -> Result<Self> {
         read_array(value, each())
     }
@@ -198,26 +204,13 @@ impl<T: FromLua, const N: usize> FromLua for [T; N] {
     }
 }
 
-/// Writes an array. Both sides know its length, so it may end in nil.
-fn write_array<'s, T>(
-    slot: Slot<'s>,
-    elements: impl ExactSizeIterator<Item = T>,
-    mut write: impl FnMut(T, Slot<'s>) -> Result<Filled<'s>>,
-) -> Result<Filled<'s>> {
-    slot.table(elements.len(), 0, |list| {
-        (1..)
-            .zip(elements)
-            .try_for_each(|(n, element)| list.element(n, |slot| write(element, slot)).map(drop))
-    })
-}
-
 impl<T: ToLua, const N: usize> ToLua for [T; N] {
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
-        write_array(slot, self.iter(), T::to_lua)
+        write_list(slot, self.iter(), T::to_lua)
     }
 
     fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
-        write_array(slot, self.into_iter(), T::move_to_lua)
+        write_list(slot, self.into_iter(), T::move_to_lua)
     }
 }
 
@@ -249,7 +242,7 @@ pub(crate) fn read_map<M, K: FromLua, V>(
 
 /// Writes a map. Every entry arrives in Lua, or this fails.
 #[inline]
-fn write_map<'s, K, V>(
+pub(super) fn write_map<'s, K, V>(
     slot: Slot<'s>,
     entries: impl ExactSizeIterator<Item = (K, V)>,
     mut write_key: impl FnMut(K, Slot<'s>) -> Result<Filled<'s>>,

@@ -113,7 +113,7 @@ impl Native for Snapshot {
 }
 
 /// Pushes `value`, or a deep, plain copy of it if it is a read-only table.
-pub(super) fn thawed(value: Value<'_>) -> Result<Value<'_>> {
+fn thawed(value: Value<'_>) -> Result<Value<'_>> {
     let stack = value.stack();
     let Some(table) = inner(value)? else { return value.push() };
     let copy = stack.push_table(table.border(), 0)?;

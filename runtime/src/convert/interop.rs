@@ -234,31 +234,7 @@ impl Holder for LuaHolder {
 
 #[cfg(feature = "serde")]
 wrappers! {
-    /// A type with serde's traits, in a halua signature. It converts as mlua's serde support
-    /// defines, except that `None` and `()` are `nil`.
+    /// A type with serde's traits, in a halua signature. Its parts convert as halua's own types do,
+    /// so `None` and `()` are `nil`. An enum is its variant's name, or `{Variant = fields}`.
     Serde;
-}
-
-#[cfg(feature = "serde")]
-impl<T: serde::de::DeserializeOwned + 'static> FromLua for Serde<T> {
-    fn from_lua(value: Value<'_>) -> Result<Self> {
-        use mlua::LuaSerdeExt;
-        let stack = value.stack();
-        let _scope = stack.scope();
-        let plain = super::frozen::thawed(value)?;
-        let options = mlua::serde::de::Options::new().detect_mixed_tables(true);
-        let read = stack.shared().lua()?.from_value_with(plain.to_mlua()?, options);
-        read.map(Self).map_err(crate::error::Error::conversion)
-    }
-}
-
-#[cfg(feature = "serde")]
-impl<T: serde::Serialize> ToLua for Serde<T> {
-    fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
-        use mlua::LuaSerdeExt;
-        let options = mlua::serde::ser::Options::new()
-            .serialize_none_to_null(false)
-            .serialize_unit_to_null(false);
-        write_copy(slot, |lua| lua.to_value_with(&self.0, options))
-    }
 }

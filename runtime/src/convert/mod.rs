@@ -12,6 +12,8 @@ mod iterator;
 mod param;
 mod raw;
 mod scalars;
+#[cfg(feature = "serde")]
+mod serde;
 #[allow(missing_docs, reason = "public for generated code alone")]
 mod shape;
 mod slot;

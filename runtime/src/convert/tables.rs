@@ -132,6 +132,19 @@ impl<'a> List<'a> {
         Ok(elements)
     }
 
+    /// The length, for elements that may or may not take nil.
+    #[cfg(feature = "serde")]
+    pub(super) fn len(self) -> Result<usize> {
+        let mut len = self.0.count()?;
+        for n in 1..=len {
+            if self.get(n, |element| Ok(element.is_nil()))? {
+                len = self.len_with_holes(n, len, true)?;
+                break;
+            }
+        }
+        self.check_nothing_inherited(len + 1).map(|()| len)
+    }
+
     #[cold]
     fn len_with_holes(self, hole: usize, count: usize, fills_holes: bool) -> Result<usize> {
         let last = self.last_index()?;
