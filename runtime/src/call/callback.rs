@@ -1,5 +1,6 @@
 //! Lua functions that Rust keeps.
 
+use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -44,8 +45,8 @@ impl Callback {
 
     /// Whether the script that handed this over from its top level has since been reloaded.
     ///
-    /// The new version has made its own registrations, so a stale callback does nothing when it is
-    /// called, and the host may drop it.
+    /// The new version has made its own registrations, so the host may drop a stale callback.
+    /// Calling it does nothing, and is an error if any result is asked for.
     #[inline]
     pub fn is_stale(&self) -> bool {
         self.0.is_retired()
@@ -54,8 +55,10 @@ impl Callback {
 
 #[cold]
 fn no_results<R: FromLua>(stack: Stack<'_>) -> Result<R> {
+    if TypeId::of::<R>() != TypeId::of::<()>() {
+        return Err(Error::access("the callback is stale: its script has been reloaded"));
+    }
     R::from_list(stack.at(stack.top() + 1))
-        .map_err(|_| Error::access("the callback is stale: its script has been reloaded"))
 }
 
 /// Whether a script could call `value`.
@@ -131,6 +134,12 @@ impl<Args: ToLua, R: FromLua> TypedCallback<Args, R> {
     #[inline]
     pub fn call(&self, args: Args) -> Result<R> {
         self.0.call(args)
+    }
+
+    /// See [`Callback::is_stale`].
+    #[inline]
+    pub fn is_stale(&self) -> bool {
+        self.0.is_stale()
     }
 }
 

@@ -45,7 +45,9 @@ impl<T: AsRef<[u8]>> Chunk<T> {
             return Err(Error::of(ErrorKind::Syntax, message).placed(String::new));
         }
         let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
-        if !text.starts_with(b"#") {
+        // Lua skips any first line of a file that starts with `#`. Elsewhere that may be an operator.
+        let skipped: &[u8] = if self.name.starts_with('@') { b"#" } else { b"#!" };
+        if !text.starts_with(skipped) {
             return Ok(text);
         }
         let end = text.iter().position(|byte| matches!(byte, b'\n' | b'\r'));

@@ -295,7 +295,9 @@ pub fn untagged<T>(value: Value<'_>, name: &str, variants: &[Untagged<T>]) -> Re
     for (variant, _, read) in exact.chain(variants) {
         match read(value) {
             Ok(read) => return Ok(read),
-            Err(error) if error.kind() == ErrorKind::Limit => return Err(error),
+            Err(error) if matches!(error.kind(), ErrorKind::Limit | ErrorKind::Memory) => {
+                return Err(error);
+            }
             Err(error) => {
                 reasons.push(format!("as {variant}: {}", words::shortened(&error.to_string())))
             }

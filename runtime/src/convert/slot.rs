@@ -218,10 +218,10 @@ impl<'s, 'a, 'l> Spread<'s, 'a, 'l> {
         Ok(())
     }
 
-    /// The one value that was pushed since there were `count`, if it is just one.
+    /// The first value that was pushed since there were `count`.
     #[inline(always)]
-    pub(super) fn only_since(&self, count: i32) -> Option<Value<'s>> {
-        (self.count == count + 1).then(|| self.stack.last())
+    pub(super) fn first_since(&self, count: i32) -> Value<'s> {
+        self.stack.at(self.stack.top() - (self.count - count) + 1)
     }
 
     #[inline(always)]

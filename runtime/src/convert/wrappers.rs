@@ -72,7 +72,7 @@ impl<T: ToLua> ToLua for Option<T> {
             // `Some(())` has nothing else to show that it is not `None`.
             return list.push(true);
         }
-        if list.only_since(before).is_some_and(Value::is_nil) { Err(indistinct()) } else { Ok(()) }
+        if list.first_since(before).is_nil() { Err(indistinct()) } else { Ok(()) }
     }
 
     #[inline]
@@ -106,6 +106,7 @@ impl<T: ToLua + ?Sized> ToLua for &T {
 
 impl<T: FromLua> FromLua for Box<T> {
     const FILLS_HOLES: bool = T::FILLS_HOLES;
+    const USES_MLUA: bool = T::USES_MLUA;
 
     #[inline]
     fn from_lua(value: Value<'_>) -> Result<Self> {

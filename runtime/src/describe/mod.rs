@@ -8,7 +8,7 @@ pub(crate) use overloads::{Overloads, Spare};
 
 use crate::convert::{Filled, Fit, Mode, Param, Shape, Slot, Takes};
 use crate::error::{Error, Result};
-use crate::stack::{Entry, Stack, Table, Value};
+use crate::stack::{Entry, Kind, Stack, Table, Value};
 
 /// A bound function, method or operator.
 #[doc(hidden)]
@@ -128,7 +128,10 @@ pub(crate) fn for_each_value<'a>(
     items: fn(&mut Vec<Item>),
     mut each: impl FnMut(&Item, Value<'a>) -> Result<()>,
 ) -> Result<()> {
-    by_name(Item::list(items), Item::name).into_iter().try_for_each(|(name, group)| {
+    let mut groups = by_name(Item::list(items), Item::name);
+    // `a` goes before `a.b`, which it would otherwise replace.
+    groups.sort_by_key(|(name, _)| name.matches('.').count());
+    groups.into_iter().try_for_each(|(name, group)| {
         let _scope = stack.scope();
         let value = push_group(stack, name, &group);
         each(&group[0], value.map_err(|e| e.within(format_args!("cannot bind '{name}'")))?)
@@ -147,6 +150,12 @@ pub(crate) fn install(table: Table<'_>, items: fn(&mut Vec<Item>)) -> Result<()>
             if inner.is_nil() {
                 inner = stack.push_table(0, 1)?.value();
                 holder.store(key, inner)?;
+            }
+            if !matches!(inner.kind(), Kind::Table | Kind::Userdata) {
+                let whole = item.name();
+                let error =
+                    inner.mismatch("table").rooted_at(&whole[..whole.len() - rest.len() - 1]);
+                return Err(error.within(format_args!("cannot bind '{whole}'")));
             }
             (holder, name) = (inner, rest);
         }

@@ -98,6 +98,10 @@ impl Candidate {
         for (index, param) in (1..).zip(&self.params) {
             match (param.fit)(stack.at(index)) {
                 Fit::No => return None,
+                // Each value counts, so that an overload that names its parameters comes first.
+                Fit::Loose if param.takes == Takes::Rest => {
+                    loose += 1 + (stack.top() + 1 - index).max(0) as usize;
+                }
                 Fit::Loose => loose += 1,
                 Fit::Exact => {}
             }

@@ -152,6 +152,12 @@ impl Error {
         self.under(format_args!("[{n}]"))
     }
 
+    /// The element that the path starts at, if it starts in a list.
+    #[cold]
+    pub(crate) fn outermost_index(&self) -> Option<i32> {
+        self.0.path.last()?.strip_prefix('[')?.strip_suffix(']')?.parse().ok()
+    }
+
     /// Notes that the bad value is number `n` of several arguments or results.
     #[cold]
     pub(crate) fn at_position(self, n: i32) -> Self {
@@ -245,17 +251,25 @@ impl From<std::io::Error> for Error {
 impl From<mlua::Error> for Error {
     fn from(error: mlua::Error) -> Self {
         use mlua::Error as Mlua;
-        if let Some(own) = error.downcast_ref::<Self>() {
-            return own.clone();
-        }
         let converted = match &error {
+            Mlua::ExternalError(cause) => match cause.downcast_ref::<Self>() {
+                Some(own) => return own.clone(),
+                None => Self::new(&error),
+            },
+            Mlua::WithContext { context, cause } => {
+                return Self::from(Mlua::clone(cause)).reworded(|why| format!("{context}: {why}"));
+            }
             Mlua::CallbackError { traceback, cause } => {
                 return Self::from(Mlua::clone(cause)).traced(Some(traceback.clone()));
             }
             Mlua::RuntimeError(text) => {
-                let end = text.find("\nstack traceback:").unwrap_or(text.len());
-                let traceback = text.get(end + 1..).map(str::to_owned);
-                Self::script(&text[..end]).traced(traceback)
+                match text.find("\nstack traceback:") {
+                    // It came out of Lua, and so names its place already.
+                    Some(end) => Self::script(&text[..end])
+                        .placed(String::new)
+                        .traced(Some(text[end + 1..].to_owned())),
+                    None => Self::script(text),
+                }
             }
             Mlua::SyntaxError { message, .. } => Self::syntax(message),
             Mlua::MemoryError(message) => Self::of(ErrorKind::Memory, message),

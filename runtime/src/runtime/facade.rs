@@ -173,6 +173,11 @@ impl Runtime {
         self.shared.enter(|stack| script::is_alive(stack, id)).unwrap_or(false)
     }
 
+    /// The live entity that has this id, of whatever class, if its data is a `T`.
+    pub fn entity<T: LuaEntity>(&self, id: EntityId) -> Option<script::Entity<T>> {
+        self.shared.enter(|stack| stack.push(id)?.get()).ok()
+    }
+
     /// Moves the tasks' clock on by `seconds`, and resumes each task that is due, once.
     ///
     /// One task's error does not stop the others: see [`Error::failures`].
