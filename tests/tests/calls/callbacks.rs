@@ -1,0 +1,120 @@
+//! Lua functions that Rust keeps.
+
+use halua::prelude::*;
+use halua::{ErrorKind, TypedCallback};
+
+use crate::support::*;
+
+#[lua_fn]
+fn later(#[lua(context)] kept: &mut Vec<Callback>, f: Callback) {
+    kept.push(f);
+}
+
+fn keeping() -> Runtime {
+    let rt = bound::<later>();
+    rt.set_context(Vec::<Callback>::new()).unwrap();
+    rt
+}
+
+fn kept(rt: &Runtime) -> Vec<Callback> {
+    rt.context::<Vec<Callback>>().unwrap().clone()
+}
+
+#[test]
+fn a_callback_outlives_the_coroutine_that_gave_it() {
+    let rt = keeping();
+    rt.exec(
+        "coroutine.wrap(function() local n = 40; later(function(x) return n + x end) end)()
+         collectgarbage(); collectgarbage()",
+    )
+    .unwrap();
+    assert_eq!(kept(&rt)[0].call::<i64>(2).unwrap(), 42);
+}
+
+#[test]
+fn a_callback_is_a_function_or_has_a_call_metamethod() {
+    let rt = keeping();
+    rt.exec("later(setmetatable({n = 3}, {__call = function(self) return self.n end}))").unwrap();
+    assert_eq!(kept(&rt)[0].call::<i64>(()).unwrap(), 3);
+    assert_eq!(
+        failure(&rt, "later({})"),
+        "bad argument #1 to 'later' (f: function expected, got table)"
+    );
+}
+
+#[test]
+fn a_function_is_kept_until_its_last_callback_drops() {
+    let rt = runtime();
+    let make = "seen = setmetatable({}, {__mode = 'v'}); local n = {}
+                seen[1] = function() return n end; return seen[1]";
+    let first: Callback = rt.eval(make).unwrap();
+    let second = first.clone();
+    drop(first);
+    rt.set("again", &second).unwrap();
+    rt.exec("assert(again == seen[1]); again = nil; collectgarbage(); assert(seen[1])").unwrap();
+    drop(second);
+    assert!(rt.eval::<bool>("collectgarbage(); return seen[1] == nil").unwrap());
+}
+
+#[test]
+fn many_callbacks_keep_apart() {
+    let rt = keeping();
+    rt.exec("for n = 1, 20000 do later(function() return n end) end").unwrap();
+    assert!(kept(&rt).iter().map(|f| f.call::<i64>(()).unwrap()).eq(1..=20_000));
+}
+
+#[test]
+fn a_typed_callback_checks_arguments_and_results() {
+    let rt = runtime();
+    let halve: TypedCallback<u64, (u8, bool)> =
+        rt.eval("function(n) return n / 2, n > 2 end").unwrap();
+    assert_eq!(halve.call(8).unwrap(), (4, true));
+    assert_eq!(
+        halve.call(1).unwrap_err().to_string(),
+        "bad result of the callback (#1: integer expected, got 0.5)"
+    );
+    assert_eq!(
+        halve.call(u64::MAX).unwrap_err().to_string(),
+        "bad argument to the callback (#1: 18446744073709551615 does not fit in a Lua integer)"
+    );
+}
+
+#[test]
+fn a_callback_cannot_yield_through_rust() {
+    let rt = runtime();
+    rt.bind_fn("run", |f: Callback| f.call::<()>(())).unwrap();
+    let error = rt.exec("coroutine.wrap(run)(coroutine.yield)").unwrap_err();
+    assert!(error.to_string().ends_with("attempt to yield across a C-call boundary"), "{error}");
+}
+
+#[test]
+fn a_callback_does_not_keep_its_runtime_alive() {
+    let rt = keeping();
+    rt.exec("later(print)").unwrap();
+    let callback = kept(&rt).remove(0);
+    assert_eq!(unsendable(&callback), "the value belongs to another runtime");
+    drop(rt);
+    let error = callback.clone().call::<()>(()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Access);
+    assert_eq!(error.to_string(), "the Lua runtime has been dropped");
+}
+
+#[test]
+fn a_stale_callback_never_makes_up_a_result() {
+    #[derive(LuaEntity)]
+    struct Lamp {
+        lit: bool,
+    }
+    let rt = keeping();
+    let lamps = rt.class::<Lamp>("lamp", "later(function() return 1 end)").unwrap();
+    lamps.reload().unwrap();
+    let [old, new] = kept(&rt).try_into().unwrap();
+    assert_eq!((old.is_stale(), new.is_stale()), (true, false));
+    assert_eq!(new.call::<Option<i64>>(()).unwrap(), Some(1));
+    old.call::<()>(()).unwrap();
+    assert_eq!(
+        old.call::<Option<i64>>(()).unwrap_err().to_string(),
+        "the callback is stale: its script has been reloaded"
+    );
+    assert!(TypedCallback::<(), i64>::from(old).is_stale());
+}

@@ -1,0 +1,91 @@
+//! Reading, writing and calling by dotted path, and evaluating source.
+
+use halua::ErrorKind;
+use halua::prelude::*;
+
+use crate::support::*;
+
+fn configured() -> Runtime {
+    let rt = runtime();
+    rt.exec("window = {title = 'hi', size = {640, 480}}; function window.split(a, b) return a // b, a % b end")
+        .unwrap();
+    rt
+}
+
+#[test]
+fn a_path_reaches_fields_and_elements() {
+    let rt = configured();
+    assert_eq!(rt.get::<u32>("window.size.2").unwrap(), 480);
+    rt.set("window.size.1", 800).unwrap();
+    rt.set("window.title", None::<&str>).unwrap();
+    rt.new_table("window.keys").unwrap();
+    rt.set("window.keys.2d", true).unwrap();
+    rt.exec("assert(window.size[1] == 800 and window.title == nil and window.keys['2d'])").unwrap();
+}
+
+#[test]
+fn an_option_is_none_under_a_missing_table_but_not_under_a_wrong_one() {
+    let rt = configured();
+    assert_eq!(rt.get::<Option<u8>>("audio.mixer.volume").unwrap(), None);
+    assert_eq!(
+        rt.get::<Option<u8>>("window.title.len").unwrap_err().to_string(),
+        "cannot get 'window.title.len' (window.title: table expected, got string)"
+    );
+}
+
+#[test]
+fn a_bad_path_names_the_cause_and_the_place() {
+    let rt = configured();
+    for (result, expected) in [
+        (rt.get::<u8>("depth").map(drop), "cannot get 'depth' (depth: integer expected, got nil)"),
+        (rt.get::<u8>("a.b").map(drop), "cannot get 'a.b' (a: table expected, got nil)"),
+        (rt.get::<()>("window."), "cannot get 'window.' (the path has an empty part)"),
+        (rt.set("a.b", 1), "cannot set 'a.b' (a: table expected, got nil)"),
+        (rt.new_table("a.b"), "cannot set 'a.b' (a: table expected, got nil)"),
+        (rt.call("start", ()), "cannot call 'start' (function expected, got nil)"),
+        (rt.call("window", ()), "cannot call 'window' (function expected, got table)"),
+    ] {
+        assert_eq!(result.unwrap_err().to_string(), expected);
+    }
+}
+
+#[test]
+fn a_path_honours_metamethods_and_survives_their_errors() {
+    let rt = runtime();
+    rt.exec(
+        "setmetatable(_G, {__index = function(_, k) error('no ' .. k, 0) end, __newindex = {}})",
+    )
+    .unwrap();
+    rt.set("x", 1).unwrap();
+    assert_eq!(rt.get::<Option<u8>>("x").unwrap_err().to_string(), "cannot get 'x' (no x)");
+}
+
+#[test]
+fn a_call_gives_as_many_results_as_are_asked_for() {
+    let rt = configured();
+    assert_eq!(rt.call::<(i64, i64)>("window.split", (7, 2)).unwrap(), (3, 1));
+    assert_eq!(rt.call::<i64>("window.split", (7, 2)).unwrap(), 3);
+    assert_eq!(rt.call::<Variadic<i64>>("window.split", Variadic(vec![7, 2])).unwrap().0, [3, 1]);
+    assert_eq!(
+        rt.call::<(i64, i64, i64)>("window.split", (7, 2)).unwrap_err().to_string(),
+        "bad result of 'window.split' (#3: integer expected, got no value)"
+    );
+}
+
+#[test]
+fn eval_takes_expressions_or_statements() {
+    let rt = configured();
+    assert_eq!(rt.eval::<(u8, u8)>("#window.size, 1 + 2 -- sum").unwrap(), (2, 3));
+    assert_eq!(rt.eval::<u8>("local x = 4; return x").unwrap(), 4);
+}
+
+#[test]
+fn unfinished_source_is_told_from_wrong_source() {
+    let rt = runtime();
+    for source in ["if x then", "1 +", "f(", "x = {", "s = [[a", "function f()\n", "#{1,"] {
+        assert_eq!(rt.eval::<()>(source).unwrap_err().kind(), ErrorKind::Incomplete, "{source}");
+    }
+    for source in ["x = = 1", "end", "1 2", "#x = 1"] {
+        assert_eq!(rt.eval::<()>(source).unwrap_err().kind(), ErrorKind::Syntax, "{source}");
+    }
+}

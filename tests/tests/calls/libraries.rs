@@ -1,0 +1,80 @@
+//! What scripts can reach, and where their output goes.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use halua::prelude::*;
+
+use crate::support::*;
+
+fn keys(rt: &Runtime, table: &str) -> String {
+    let script = format!(
+        "local keys = {{}}; for key in pairs({table}) do keys[#keys + 1] = key end
+         table.sort(keys); return table.concat(keys, ' ')"
+    );
+    rt.eval(script).unwrap()
+}
+
+#[test]
+fn by_default_scripts_reach_no_files_processes_or_native_code() {
+    let rt = runtime();
+    assert_eq!(keys(&rt, "os"), "clock date difftime time");
+    assert_eq!(keys(&rt, "package"), "config loaded preload searchers");
+    assert_eq!(keys(&rt, "package.loaded"), "_G coroutine math os package string table utf8");
+    assert!(rt.eval::<bool>("not (io or debug or dofile or loadfile or ('').dump)").unwrap());
+    for name in ["io", "debug"] {
+        let error = rt.exec(format!("require '{name}'")).unwrap_err();
+        assert!(error.to_string().contains(&format!("module '{name}' not found")), "{error}");
+    }
+}
+
+#[test]
+fn by_default_require_ignores_a_path_that_the_script_sets() {
+    let dir = tempfile::tempdir().unwrap();
+    std::fs::write(dir.path().join("near.lua"), "return 7").unwrap();
+    let run = |rt: Runtime| {
+        rt.set("package.path", dir.path().join("?.lua")).unwrap();
+        rt.eval::<u8>("require 'near'")
+    };
+    assert!(run(runtime()).unwrap_err().to_string().contains("module 'near' not found"));
+    assert_eq!(run(Runtime::builder().trusted().build().unwrap()).unwrap(), 7);
+}
+
+#[test]
+fn by_default_load_takes_text_alone() {
+    let trusted = Runtime::builder().trusted().build().unwrap();
+    let binary: Vec<u8> = trusted.eval("string.dump(function() return 1 end)").unwrap();
+    trusted.set("binary", &binary).unwrap();
+    assert_eq!(trusted.eval::<u8>("load(binary)()").unwrap(), 1);
+
+    let rt = runtime();
+    rt.set("binary", &binary).unwrap();
+    let refused = "attempt to load a binary chunk (mode is 't')";
+    assert_eq!(rt.eval::<((), String)>("load(binary, 'b', 'b')").unwrap().1, refused);
+    assert_eq!(rt.exec(&binary).unwrap_err().to_string(), refused);
+    let loaded = "load('return math.pi // 1')(), load('return x', 'x', 't', {x = 5})()";
+    assert_eq!(rt.eval::<(u8, u8)>(loaded).unwrap(), (3, 5));
+}
+
+#[test]
+fn trusted_opens_the_rest() {
+    let rt = Runtime::builder().trusted().build().unwrap();
+    let all = "io.open and os.getenv and debug.traceback and dofile and package.loadlib and true";
+    assert!(rt.eval::<bool>(all).unwrap());
+}
+
+#[test]
+fn on_print_gets_each_line() {
+    let lines = Rc::new(RefCell::new(Vec::new()));
+    let sink = Rc::clone(&lines);
+    let builder = Runtime::builder().on_print(move |line| sink.borrow_mut().push(line.to_owned()));
+    let rt = builder.build().unwrap();
+    rt.exec(
+        r"print(1, 2.0, nil, 'a\255'); print()
+          print(setmetatable({}, {__tostring = function() print('inner'); return 'outer' end}))",
+    )
+    .unwrap();
+    assert_eq!(*lines.borrow(), ["1\t2.0\tnil\ta\u{fffd}", "", "inner", "outer"]);
+    let broken = "print(setmetatable({}, {__tostring = function() error('no text') end}))";
+    assert_eq!(failure(&rt, broken), "no text");
+}
