@@ -30,7 +30,7 @@ pub(crate) fn write_list<'s, T: ToLua>(
 ) -> Result<Filled<'s>> {
     let len = elements.len();
     slot.table(len, 0, |list| {
-        let (array, mut has_holes) = (list.table.elements(), false);
+        let (array, mut has_holes) = (list.table.elements(len)?, false);
         for (n, element) in elements.enumerate() {
             if !element.to_scalar().is_some_and(|scalar| array.try_set(n + 1, scalar)) {
                 has_holes |= list.element(n + 1, |slot| write(element, slot))?;

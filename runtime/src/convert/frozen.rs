@@ -9,11 +9,11 @@ use std::rc::Rc;
 
 use super::SNAPSHOT;
 use crate::error::{Error, Result};
-use crate::stack::{Entry, Kind, Native, Pinned, Stack, Table, Value};
+use crate::stack::{Entry, Metatable, Native, Stack, Table, Value};
 
-struct Metatable(Pinned);
+struct OfFrozen(Metatable);
 
-fn metatable(stack: Stack<'_>) -> Result<&Pinned> {
+fn metatable(stack: Stack<'_>) -> Result<&Metatable> {
     let found = stack.stored(0, || {
         let metatable = stack.push_metatable("read-only table")?;
         for (name, entry) in [
@@ -26,7 +26,7 @@ fn metatable(stack: Stack<'_>) -> Result<&Pinned> {
             stack.push_function(entry)?;
             metatable.pop_field(name)?;
         }
-        Ok(Rc::new(Metatable(Pinned::new(metatable.value())?)))
+        Ok(Rc::new(OfFrozen(metatable.into_metatable(None)?)))
     })?;
     Ok(&found.0)
 }
@@ -36,8 +36,7 @@ fn metatable(stack: Stack<'_>) -> Result<&Pinned> {
 pub(super) fn freeze(table: Table<'_>) -> Result<()> {
     let stack = table.value().stack();
     let metatable = metatable(stack)?;
-    stack.push_userdata(0, 1)?;
-    stack.last().adopt(metatable)?;
+    stack.push_userdata(0, 1, metatable, drop)?;
     stack.last().set_link(1, table.value())?;
     stack.collapse_to(table.value().index());
     Ok(())
@@ -45,15 +44,8 @@ pub(super) fn freeze(table: Table<'_>) -> Result<()> {
 
 /// Pushes the table behind `value`, if that is a read-only table.
 fn inner(value: Value<'_>) -> Result<Option<Table<'_>>> {
-    let stack = value.stack();
-    let scope = stack.scope();
-    let frozen = value.kind() == Kind::Userdata
-        && match value.metatable()? {
-            Some(own) => own.value().is(metatable(stack)?.push(stack)?),
-            None => false,
-        };
-    drop(scope);
-    Ok(if frozen { value.link(1)?.table() } else { None })
+    let is_frozen = value.has(metatable(value.stack())?)?;
+    Ok(if is_frozen { value.link(1)?.table() } else { None })
 }
 
 fn receiver(stack: Stack<'_>) -> Result<Table<'_>> {

@@ -95,7 +95,7 @@ macro_rules! integers {
 
             #[inline(always)]
             fn to_scalar(&self) -> Option<Scalar> {
-                i64::try_from(*self).ok().map(Scalar::Integer)
+                i64::try_from(*self).ok().and_then(Scalar::exact)
             }
 
             $($($to)*)?

@@ -109,7 +109,7 @@ impl<'a> List<'a> {
         let mut len = count;
         let mut elements = Vec::with_capacity(count);
         if let Some(from_scalar) = from_scalar {
-            let (array, mut read) = (self.0.elements(), 0);
+            let (array, mut read) = (self.0.elements(0)?, 0);
             for room in &mut elements.spare_capacity_mut()[..count] {
                 let Some(element) = array.scalar(read + 1).and_then(from_scalar) else { break };
                 room.write(element);

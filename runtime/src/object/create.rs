@@ -11,6 +11,7 @@
 
 use std::ffi::c_int;
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 use super::cell::{self, Holding, Lock, Step};
 use super::metatable::Metatable;
@@ -34,16 +35,14 @@ fn push_node<'a, Tail>(
 ) -> Result<Node<'a>> {
     const { assert!(align_of::<Tail>() <= USERDATA_ALIGN && !std::mem::needs_drop::<Tail>()) };
     let header = size_of::<cell::Node<Type>>() + size_of::<Tail>();
-    let memory = stack.push_userdata(header + spare, links)?;
     // SAFETY: the memory is new, with room and alignment for both, and the stack keeps it.
-    let node = unsafe {
-        memory.cast().write(node);
-        let node = Node::new(memory);
-        node.tail::<Tail>().write(tail);
-        node
-    };
-    stack.last().adopt(&metatable.table)?;
-    Ok(node)
+    unsafe {
+        let write = |memory: NonNull<u8>| {
+            memory.cast().write(node);
+            Node::new(memory).tail::<Tail>().write(tail);
+        };
+        Ok(Node::new(stack.push_userdata(header + spare, links, &metatable.table, write)?))
+    }
 }
 
 /// A root on the stack that has room for a `T`, but no value yet.

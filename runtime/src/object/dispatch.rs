@@ -1,6 +1,7 @@
 //! The metamethods of a struct's userdata.
 
 use std::ffi::c_int;
+use std::ptr::NonNull;
 
 use super::cell::Holding;
 use super::members::{Found, Members};
@@ -9,7 +10,7 @@ use super::wording::borrow;
 use crate::call::push_again;
 use crate::convert::{Keyed, push_key_walk};
 use crate::error::{Error, Result};
-use crate::stack::{Native, Pinned, Quick, Stack, Value, Via};
+use crate::stack::{Finalize, Native, Pinned, Quick, Stack, Value, Via};
 
 /// The running metamethod's members.
 #[inline(always)]
@@ -168,27 +169,19 @@ impl Keyed for Pairs {
     }
 }
 
-/// `__gc`: drops the data that a userdata owns.
+/// Drops the data that a userdata owns.
 pub(super) struct Collect;
 
-impl Native for Collect {
-    fn call(stack: Stack<'_>) -> Result<c_int> {
-        let object = stack.at(1);
-        let Some(node) = Node::of_userdata(object) else { return Ok(0) };
+impl Finalize for Collect {
+    unsafe fn finalize(memory: NonNull<u8>) -> bool {
+        // SAFETY: the memory starts with a node, whose parent this does not look at.
+        let node = unsafe { Node::new(memory) };
         let is_owner = node.tenant().map_or(node.holding() == Holding::Owned, |t| !t.is_attached);
-        if !is_owner {
-            return Ok(0);
-        }
-        if node.is_borrowed() {
-            // Another finalizer resurrected the object, and a call is using it. Setting the
-            // metatable again has it finalized when it is next unreachable.
-            if let Some(metatable) = object.metatable()? {
-                object.set_metatable(metatable)?;
-            }
-        } else if let Ok(data) = node.release() {
+        if is_owner && let Ok(data) = node.release() {
             // SAFETY: the node owned this value of its type, and has let go of it.
             unsafe { node.kind.drop_at(data) }
         }
-        Ok(0)
+        // Another finalizer may have resurrected the object for a call that is using it.
+        !node.is_borrowed()
     }
 }

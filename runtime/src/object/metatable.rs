@@ -9,10 +9,10 @@ use super::members::{CopyOf, Members};
 use super::ty::{Form, StructForm, Type};
 use crate::convert::SNAPSHOT;
 use crate::error::Result;
-use crate::stack::{Entry, Pinned, Stack, Table};
+use crate::stack::{self, Entry, Finalizer, Stack, Table};
 
 pub(super) struct Metatable {
-    pub(super) table: Pinned,
+    pub(super) table: stack::Metatable,
     /// 1 if the userdata need a link to the table of their views, and else 0.
     pub(super) children: c_int,
 }
@@ -32,10 +32,6 @@ impl Metatable {
 
     fn build(stack: Stack<'_>, ty: &'static Type) -> Result<Self> {
         let table = stack.push_metatable(ty.name)?;
-        if ty.drop.is_some() {
-            stack.push_function(Entry::of::<Collect>())?;
-            table.pop_field(c"__gc")?;
-        }
         let has_children = match &ty.form {
             Form::Struct(form) => fill_for_struct(table, Members::of(stack, ty)?, form)?,
             Form::List(_) | Form::Map(_) => {
@@ -47,7 +43,8 @@ impl Metatable {
             }
             Form::Kept => false,
         };
-        let (marked, pinned) = (table.mark()?, Pinned::new(table.value())?);
+        let (marked, pinned) =
+            (table.mark()?, table.into_metatable(ty.drop.map(|_| Finalizer::of::<Collect>()))?);
         // If a finalizer made this metatable meanwhile, that one is in use, and stays.
         if ty.as_struct().is_some() && stack.find::<Self>(std::ptr::from_ref(ty).addr()).is_none() {
             Members::of(stack, ty)?.metatable.set(marked);

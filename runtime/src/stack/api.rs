@@ -13,6 +13,9 @@ use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
+use super::links;
+use super::version::{self, HAS_INTEGERS};
+
 /// Marks the metatables of this copy of halua: their first element is this static's address.
 /// They are protected, so no script can learn the address or plant it elsewhere.
 pub(super) static MARK: u8 = 0;
@@ -33,8 +36,20 @@ pub enum Scalar {
     Boolean(bool),
 }
 
-/// Whether slots are reached directly.
-pub(super) const DIRECT: bool = false;
+impl Scalar {
+    /// The integer, if this Lua can hold it exactly.
+    #[inline(always)]
+    pub(crate) fn exact(integer: i64) -> Option<Self> {
+        (HAS_INTEGERS || whole(integer as f64) == Some(integer)).then_some(Self::Integer(integer))
+    }
+}
+
+/// The float as an integer, if it is one. Minus zero is not.
+#[inline(always)]
+fn whole(float: f64) -> Option<i64> {
+    let integer = float as i64;
+    ((integer as f64).to_bits() == float.to_bits() && integer != i64::MAX).then_some(integer)
+}
 
 #[inline]
 pub(super) unsafe fn top(state: *mut lua_State) -> c_int {
@@ -57,7 +72,7 @@ pub(super) unsafe fn truncate(state: *mut lua_State, len: c_int) {
 #[inline]
 pub(super) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
     // SAFETY: by the module's contract.
-    unsafe { ffi::lua_checkstack(state, count) != 0 }
+    unsafe { version::has_room(state, count) }
 }
 
 #[inline]
@@ -76,9 +91,13 @@ pub(super) unsafe fn type_of(state: *mut lua_State, index: c_int) -> c_int {
 pub(super) unsafe fn integer(state: *mut lua_State, index: c_int) -> Option<i64> {
     // SAFETY: an index is read only where Lua accepts it; see `type_of`.
     unsafe {
+        if !HAS_INTEGERS {
+            let is_number = type_of(state, index) == ffi::LUA_TNUMBER;
+            return is_number.then(|| whole(ffi::lua_tonumber(state, index))).flatten();
+        }
         let accepted = index <= ffi::LUA_MINSTACK || index <= top(state);
         (accepted && ffi::lua_isinteger(state, index) != 0)
-            .then(|| ffi::lua_tointeger(state, index))
+            .then(|| ffi::lua_tointeger(state, index) as _)
     }
 }
 
@@ -87,6 +106,10 @@ pub(super) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Option<Scala
     // SAFETY: each read follows a check of the slot's type.
     unsafe {
         match type_of(state, index) {
+            ffi::LUA_TNUMBER if !HAS_INTEGERS => {
+                let float = ffi::lua_tonumber(state, index);
+                Some(whole(float).map_or(Scalar::Float(float), Scalar::Integer))
+            }
             ffi::LUA_TNUMBER => Some(match integer(state, index) {
                 Some(integer) => Scalar::Integer(integer),
                 None => Scalar::Float(ffi::lua_tonumber(state, index)),
@@ -135,7 +158,8 @@ pub(super) unsafe fn push_scalar(state: *mut lua_State, scalar: Scalar) {
     // SAFETY: by the module's contract.
     unsafe {
         match scalar {
-            Scalar::Integer(integer) => ffi::lua_pushinteger(state, integer),
+            Scalar::Integer(integer) if HAS_INTEGERS => ffi::lua_pushinteger(state, integer as _),
+            Scalar::Integer(integer) => ffi::lua_pushnumber(state, integer as f64),
             Scalar::Float(float) => ffi::lua_pushnumber(state, float),
             Scalar::Boolean(boolean) => ffi::lua_pushboolean(state, boolean.into()),
         }
@@ -190,6 +214,12 @@ pub(super) unsafe fn push_pinned(state: *mut lua_State, reference: c_int, _: Pin
     unsafe { ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, reference.into()) };
 }
 
+#[inline]
+unsafe fn make_room(state: *mut lua_State, count: c_int) -> bool {
+    // SAFETY: by the module's contract.
+    unsafe { has_room(state, count) || version::grow(state, count, false) }
+}
+
 /// The memory of a userdata whose metatable carries the [`MARK`]. If the caller knows which such
 /// metatable it wants, `expected` is its address, and that is compared instead.
 #[inline]
@@ -201,12 +231,17 @@ pub(super) unsafe fn marked(
     // SAFETY: room is made before anything is pushed, and a metatable is a table.
     unsafe {
         if type_of(state, index) != ffi::LUA_TUSERDATA
-            || !has_room(state, 2)
+            || !make_room(state, 2)
             || ffi::lua_getmetatable(state, index) == 0
         {
             return None;
         }
         let (is_ours, pushed) = match expected {
+            // The metatable may be a copy, which has the original as its second element.
+            Some(expected) if cfg!(feature = "luau") => {
+                ffi::lua_rawgeti(state, -1, 2);
+                (ffi::lua_topointer(state, -1).addr() == expected, 2)
+            }
             Some(expected) => (ffi::lua_topointer(state, -1).addr() == expected, 1),
             None => {
                 ffi::lua_rawgeti(state, -1, 1);
@@ -228,7 +263,7 @@ pub(super) unsafe fn marked_in_metatable(
     // SAFETY: room is made before anything is pushed, and a metatable is a table.
     unsafe {
         if type_of(state, index) != ffi::LUA_TTABLE
-            || !has_room(state, 2)
+            || !make_room(state, 2)
             || ffi::lua_getmetatable(state, index) == 0
         {
             return None;
@@ -249,7 +284,7 @@ pub(super) unsafe fn marked_hidden(
 ) -> Option<NonNull<u8>> {
     // SAFETY: room is made before anything is pushed, and the slot holds a table.
     unsafe {
-        if type_of(state, index) != ffi::LUA_TTABLE || !has_room(state, 1) {
+        if type_of(state, index) != ffi::LUA_TTABLE || !make_room(state, 1) {
             return None;
         }
         push_hidden(state, index);
@@ -259,11 +294,11 @@ pub(super) unsafe fn marked_hidden(
     }
 }
 
-/// Pushes user value `n` of the full userdata at `index`, or nil if it has no such value.
+/// Pushes link `n` of the full userdata at `index`. Needs room for three values.
 #[inline]
 pub(super) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {
     // SAFETY: by the caller's promise.
-    unsafe { ffi::lua_getiuservalue(state, index, n) };
+    unsafe { links::push(state, index, n) };
 }
 
 /// Pushes `table[HIDDEN_KEY]`.
@@ -295,7 +330,7 @@ pub(super) unsafe fn has_metatable(state: *mut lua_State, table: c_int) -> bool 
 #[inline]
 pub(super) unsafe fn push_element(state: *mut lua_State, table: c_int, n: i64) {
     // SAFETY: by the module's contract.
-    unsafe { ffi::lua_rawgeti(state, table, n) };
+    unsafe { ffi::lua_rawgeti(state, table, n as _) };
 }
 
 /// Pushes `table[key]`, without metamethods. `key` is the index of the key.
@@ -308,30 +343,55 @@ pub(super) unsafe fn push_entry(state: *mut lua_State, table: c_int, key: c_int)
     }
 }
 
-/// A shortcut to a table's elements, valid while the table is reachable. Each operation may decline,
-/// and none allocates. The C API has no shortcuts, so here they all do.
+/// A shortcut to a table's elements. Each operation may decline, none allocates, and each needs room
+/// for one value.
 #[derive(Clone, Copy)]
-pub(super) struct Elements;
+pub(super) struct Elements {
+    /// The thread and the index where the table is, for as long as this is used.
+    table: Option<(*mut lua_State, c_int)>,
+    /// How many elements the table is known to have room for.
+    room: i64,
+}
 
 impl Elements {
     #[inline]
-    pub(super) unsafe fn of(_: *mut lua_State, _table: c_int) -> Self {
-        Self
+    pub(super) unsafe fn of(state: *mut lua_State, table: c_int, room: usize) -> Self {
+        Self { table: Some((state, table)), room: room as i64 }
+    }
+
+    /// For a table that will leave the stack, but stay reachable. Here that declines everything.
+    pub(super) unsafe fn of_lasting(_: *mut lua_State, _table: c_int) -> Self {
+        Self { table: None, room: 0 }
     }
 
     #[inline]
-    pub(super) unsafe fn scalar(self, _n: i64) -> Option<Scalar> {
-        None
-    }
-
-    #[inline]
-    pub(super) unsafe fn try_set_scalar(self, _n: i64, _: Scalar) -> bool {
-        false
+    pub(super) unsafe fn scalar(self, n: i64) -> Option<Scalar> {
+        let (state, table) = self.table?;
+        // SAFETY: by the type's contract. A negative index is below every bound that `scalar` checks.
+        unsafe {
+            push_element(state, table, n);
+            let found = scalar(state, -1);
+            ffi::lua_pop(state, 1);
+            found
+        }
     }
 
     #[inline]
     pub(super) unsafe fn try_push(self, _n: i64, _: *mut lua_State) -> bool {
         false
+    }
+
+    #[inline]
+    pub(super) unsafe fn try_set_scalar(self, n: i64, scalar: Scalar) -> bool {
+        let Some((state, table)) = self.table.filter(|_| (1..=self.room).contains(&n)) else {
+            return false;
+        };
+        // SAFETY: the table has room, so nothing is allocated.
+        unsafe {
+            push_scalar(state, scalar);
+            ffi::lua_rawseti(state, table, n as _);
+        }
+        true
     }
 
     /// Sets element `n` to the value at `index`.

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use mlua::ffi;
 
 use super::trampoline::catching;
-use super::{Entry, Native, Pinned, Ref, Stack, Value};
+use super::{Entry, Native, Pinned, Ref, Stack, Value, version};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Runs `body` with room for a few values on mlua's own current thread, which differs from halua's
@@ -19,8 +19,8 @@ fn on_mlua_thread<R>(
 ) -> Result<R> {
     stack.reserve(1)?;
     stack.shared.lua()?.exec_raw_lua(|raw| {
-        // SAFETY: mlua's current thread is valid, and `lua_checkstack` does not raise.
-        if unsafe { ffi::lua_checkstack(raw.state(), 4) } == 0 {
+        // SAFETY: mlua's current thread is valid.
+        if !unsafe { version::grow(raw.state(), 4, stack.has_memory()) } {
             return Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)"));
         }
         Ok(body(raw)?)

@@ -1,17 +1,18 @@
 //! Making Lua functions out of Rust code.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
+use std::ptr::NonNull;
 use std::rc::Rc;
 
 use mlua::ffi;
 
-use super::{Entry, Kind, Native, Pinned, Stack, Value, prim};
+use super::{Entry, Finalize, Finalizer, Kind, Metatable, Native, Stack, Value, prim, version};
 use crate::error::{Error, Result};
 
 type Body = Rc<dyn Fn(Stack<'_>) -> Result<c_int>>;
 
-/// The memory of the userdata that owns a Rust closure. It is emptied by `__gc`, after which a
+/// The memory of the userdata that owns a Rust closure. It is emptied by its finalizer, after which a
 /// resurrected function may still be called.
 type Holder = Cell<Option<Body>>;
 
@@ -64,19 +65,18 @@ impl<'a> Stack<'a> {
         self,
         body: impl Fn(Stack<'_>) -> Result<c_int> + 'static,
     ) -> Result<Value<'a>> {
-        struct Metatable(Pinned);
-        let Metatable(metatable) = self.stored(0, || {
-            let metatable = self.push_metatable("closure")?;
-            self.push_function(Entry::of::<DropBoxed>())?;
-            metatable.pop_field(c"__gc")?;
-            Ok(Rc::new(Metatable(Pinned::new(metatable.value())?)))
+        struct OfHolders(Metatable);
+        let OfHolders(metatable) = self.stored(0, || {
+            let metatable = self
+                .push_metatable("closure")?
+                .into_metatable(Some(Finalizer::of::<DropBoxed>()))?;
+            Ok(Rc::new(OfHolders(metatable)))
         })?;
         // A closing state runs no new finalizers, so the closure would leak.
         self.shared.lua()?;
-        let holder = self.push_userdata(size_of::<Holder>(), 0)?.cast::<Holder>();
         // SAFETY: the memory is new, and sized and aligned for a `Holder`.
-        unsafe { holder.write(Cell::new(None)) };
-        self.last().adopt(metatable)?;
+        let empty = |memory: NonNull<u8>| unsafe { memory.cast::<Holder>().write(Cell::new(None)) };
+        let holder = self.push_userdata(size_of::<Holder>(), 0, metatable, empty)?.cast::<Holder>();
         // SAFETY: it was just initialised, and the stack keeps it alive.
         unsafe { holder.as_ref() }.set(Some(Rc::new(body)));
         self.push_address(holder.as_ptr())?;
@@ -93,15 +93,8 @@ impl Value<'_> {
         }
         let _scope = self.stack.scope();
         self.push()?;
-        // SAFETY: a function is on top, which `>` pops. Neither call allocates, and the name lives
-        // as long as the function. The record is plain data, for which zero is valid.
-        unsafe {
-            let name = ffi::lua_getlocal(self.stack.state(), std::ptr::null(), 1);
-            let mut info: ffi::lua_Debug = std::mem::zeroed();
-            ffi::lua_getinfo(self.stack.state(), c">u".as_ptr(), &mut info);
-            let known = !name.is_null() && info.isvararg == 0;
-            Ok(known.then(|| (info.nparams, CStr::from_ptr(name).to_string_lossy().into_owned())))
-        }
+        // SAFETY: a function is on top.
+        Ok(unsafe { version::parameters(self.stack.state()) })
     }
 }
 
@@ -119,10 +112,10 @@ impl Native for CallBoxed {
 
 struct DropBoxed;
 
-impl Native for DropBoxed {
-    fn call(stack: Stack<'_>) -> Result<c_int> {
-        // SAFETY: only the collector can reach this function, and calls it with a holder.
-        drop(unsafe { &*ffi::lua_touserdata(stack.state(), 1).cast::<Holder>() }.take());
-        Ok(0)
+impl Finalize for DropBoxed {
+    unsafe fn finalize(memory: NonNull<u8>) -> bool {
+        // SAFETY: the memory is a holder's.
+        drop(unsafe { memory.cast::<Holder>().as_ref() }.take());
+        true
     }
 }

@@ -2,23 +2,42 @@
 
 use mlua::{Lua, LuaOptions, StdLib};
 
-use super::Stack;
+use super::{Shared, Stack};
 use crate::error::Result;
 
 /// A new state: with every library, or with those that [`restrict`] can make safe.
 pub(crate) fn open(trusted: bool) -> Result<Lua> {
-    if trusted {
+    #[cfg(feature = "luau")]
+    let libraries = StdLib::ALL_SAFE;
+    #[cfg(not(feature = "luau"))]
+    let libraries = StdLib::ALL_SAFE ^ StdLib::IO;
+    let lua = match trusted {
         // SAFETY: `debug` and native libraries let a script break memory safety. The host has asked
         // for them, and answers for its scripts.
-        return Ok(unsafe { Lua::unsafe_new() });
+        true => unsafe { Lua::unsafe_new() },
+        false => Lua::new_with(libraries, LuaOptions::new())?,
+    };
+    if cfg!(feature = "luau") {
+        Shared::of(&lua)?.enter(|stack| {
+            run(stack, include_bytes!("require.lua"), || {
+                stack.push_loaded().and(stack.push_preloads()).and(stack.push_bool(trusted))
+            })
+        })?;
     }
-    let libraries = StdLib::ALL_SAFE ^ StdLib::IO;
-    Ok(Lua::new_with(libraries, LuaOptions::new())?)
+    Ok(lua)
 }
 
 /// Removes every way to files, processes, the environment, native code and binary chunks.
 pub(crate) fn restrict(stack: Stack<'_>) -> Result<()> {
+    if cfg!(feature = "luau") {
+        stack.push_loaded()?.remove(stack.push_str("debug")?)?;
+    }
+    run(stack, include_bytes!("restrict.lua"), || Ok(()))
+}
+
+fn run(stack: Stack<'_>, source: &[u8], push_arguments: impl FnOnce() -> Result<()>) -> Result<()> {
     let handler = stack.push_handler()?;
-    let chunk = stack.load(include_bytes!("restrict.lua"), "=[halua]", None)?;
+    let chunk = stack.load(source, "=[halua]", None)?;
+    push_arguments()?;
     stack.call(handler, chunk)
 }

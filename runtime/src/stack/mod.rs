@@ -13,10 +13,13 @@
 mod allocator;
 mod api;
 mod bridge;
+mod finalize;
 mod function;
 mod libraries;
+mod links;
+#[cfg(feature = "module")]
+mod module;
 mod pinned;
-mod probe;
 mod protect;
 mod state;
 mod store;
@@ -25,14 +28,26 @@ mod thread;
 mod trampoline;
 mod userdata;
 mod value;
+mod version;
 
 cfg_select! {
-    all(feature = "lua54", feature = "vendored", target_pointer_width = "64", not(feature = "c-api")) => {
-        mod direct54;
-        use direct54 as prim;
+    all(
+        any(feature = "lua54", feature = "lua55"),
+        feature = "vendored",
+        target_pointer_width = "64",
+        not(feature = "c-api"),
+    ) => {
+        mod direct;
+        mod probe;
+        use direct as prim;
+        use probe::check as check_layout;
     }
     _ => {
         use api as prim;
+
+        fn check_layout() -> Result<()> {
+            Ok(())
+        }
     }
 }
 
@@ -41,14 +56,17 @@ use std::ffi::{CStr, c_int, c_void};
 use mlua::ffi;
 
 pub use api::Scalar;
+pub(crate) use finalize::{Finalize, Finalizer};
 pub(crate) use libraries::{open, restrict};
+#[cfg(feature = "module")]
+pub(crate) use module::open_module;
 pub(crate) use pinned::{Pinned, Ref, Version};
 pub(crate) use state::Shared;
 pub(crate) use table::Table;
 pub(crate) use thread::{Resumed, Thread};
 pub use trampoline::Entry;
 pub(crate) use trampoline::{Native, Quick, Router};
-pub(crate) use userdata::{Marked, USERDATA_ALIGN, Via};
+pub(crate) use userdata::{Marked, Metatable, USERDATA_ALIGN, Via};
 pub(crate) use value::Kind;
 pub use value::Value;
 
@@ -148,11 +166,11 @@ impl<'a> Stack<'a> {
 
     #[cold]
     fn grow(self, count: c_int) -> Result<()> {
-        // SAFETY: the state is valid, and `lua_checkstack` reports failure without raising.
-        match unsafe { ffi::lua_checkstack(self.state(), count) } {
-            0 => Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)")),
-            _ => Ok(()),
+        // SAFETY: the state is valid.
+        if unsafe { version::grow(self.state(), count, self.has_memory()) } {
+            return Ok(());
         }
+        Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)"))
     }
 
     #[inline(always)]
@@ -189,7 +207,14 @@ impl<'a> Stack<'a> {
     pub(crate) fn push_address<T>(self, address: *const T) -> Result<()> {
         self.reserve(1)?;
         // SAFETY: there is room, and Lua never follows the pointer.
-        unsafe { prim::push_address(self.state(), address as *mut c_void) };
+        unsafe {
+            let push = |state| prim::push_address(state, address as *mut c_void);
+            // LuaJIT keeps a table of the regions that such addresses lie in.
+            if cfg!(feature = "luajit") && !self.has_memory() {
+                return self.protect(0, 1, push);
+            }
+            push(self.state());
+        }
         Ok(())
     }
 
@@ -198,9 +223,9 @@ impl<'a> Stack<'a> {
         self.reserve(1)?;
         // SAFETY: there is room, and Lua copies the bytes.
         unsafe {
-            self.allocate(0, 1, |state| {
-                ffi::lua_pushlstring(state, bytes.as_ptr().cast(), bytes.len());
-            })
+            let push = |state| _ = ffi::lua_pushlstring(state, bytes.as_ptr().cast(), bytes.len());
+            let is_huge = !version::HAS_INTEGERS && bytes.len() >= version::HUGE_STRING;
+            if is_huge { self.protect(0, 1, push) } else { self.allocate(0, 1, push) }
         }
     }
 

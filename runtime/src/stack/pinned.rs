@@ -7,7 +7,7 @@ use std::rc::Rc;
 use mlua::ffi;
 use rustc_hash::FxHashMap;
 
-use super::{Scalar, Shared, Stack, Table, Value, prim};
+use super::{Scalar, Shared, Stack, Table, Value, finalize, prim};
 use crate::error::{Error, Result};
 
 /// A value that halua keeps for as long as the state lives, and uses only on that state.
@@ -21,12 +21,22 @@ impl Pinned {
         let stack = value.stack;
         stack.reserve(3)?;
         value.push()?;
-        // SAFETY: the value is on top, and `luaL_ref`, which has room, pops it.
+        // SAFETY: the value is on top, and there is room. Storing it runs no finalizer.
         unsafe {
-            let pin = prim::pin(stack.state(), stack.top());
-            let reference =
-                stack.allocate(1, 0, |state| ffi::luaL_ref(state, ffi::LUA_REGISTRYINDEX))?;
-            Ok(Self { reference, pin })
+            if stack.has_memory() {
+                Ok(Self::of_top(stack.state()))
+            } else {
+                stack.protect(1, 0, |state| Self::of_top(state))
+            }
+        }
+    }
+
+    /// Pops the top value into the registry. It needs room for two values, and can raise.
+    pub(super) unsafe fn of_top(state: *mut ffi::lua_State) -> Self {
+        // SAFETY: by the caller's promise.
+        unsafe {
+            let pin = prim::pin(state, prim::top(state));
+            Self { pin, reference: ffi::luaL_ref(state, ffi::LUA_REGISTRYINDEX) }
         }
     }
 
@@ -53,6 +63,8 @@ pub(super) struct References {
     /// The script version that a slot's value belongs to, for the few that have one.
     versions: FxHashMap<usize, Version>,
     free: Vec<usize>,
+    /// Slots that were let go of while Luau was sweeping, and still hold their values.
+    swept: Vec<usize>,
 }
 
 impl References {
@@ -95,7 +107,7 @@ impl Ref {
         unsafe {
             if !stack.shared.registry.try_set(key as i64, stack.state(), value.index) {
                 value.push()?;
-                ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, key as i64);
+                ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, key as _);
             }
         }
         Ok(this)
@@ -145,7 +157,7 @@ impl Ref {
         // SAFETY: there is room, and the registry is a table.
         unsafe {
             if !stack.shared.registry.try_push(self.key as i64, stack.state()) {
-                ffi::lua_rawgeti(stack.state(), ffi::LUA_REGISTRYINDEX, self.key as i64);
+                ffi::lua_rawgeti(stack.state(), ffi::LUA_REGISTRYINDEX, self.key as _);
             }
         }
         Ok(stack.last())
@@ -178,20 +190,40 @@ impl Drop for Ref {
         if *count > 0 {
             return;
         }
-        references.free.push(self.key);
         if !references.versions.is_empty() {
             references.forget_version(self.key);
         }
+        if finalize::is_sweeping() {
+            return references.swept.push(self.key);
+        }
         drop(references);
         // A state that is closing frees the value anyway.
-        let Ok(_open) = self.shared.lua() else { return };
-        let (stack, reference) = (self.shared.stack(), self.key as i64);
-        // SAFETY: the state is open, and its registry has the key, so nothing is allocated.
+        if let Ok(_open) = self.shared.lua() {
+            self.shared.stack().release(self.key);
+        }
+    }
+}
+
+impl Stack<'_> {
+    /// Lets go of the value in a slot, and frees that for reuse.
+    #[inline(always)]
+    fn release(self, key: usize) {
+        // SAFETY: the registry has the key, so nothing is allocated.
         unsafe {
-            let is_cleared = self.shared.registry.try_set_scalar(reference, Scalar::Boolean(false));
-            if !is_cleared && stack.push_bool(false).is_ok() {
-                ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, reference);
+            let is_cleared =
+                self.shared.registry.try_set_scalar(key as i64, Scalar::Boolean(false));
+            if !is_cleared && self.push_bool(false).is_ok() {
+                ffi::lua_rawseti(self.state(), ffi::LUA_REGISTRYINDEX, key as _);
             }
+        }
+        self.shared.references.borrow_mut().free.push(key);
+    }
+
+    #[inline(always)]
+    pub(super) fn release_swept(self) {
+        if cfg!(feature = "luau") {
+            let swept = std::mem::take(&mut self.shared.references.borrow_mut().swept);
+            swept.into_iter().for_each(|key| self.release(key));
         }
     }
 }

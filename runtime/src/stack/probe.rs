@@ -24,7 +24,7 @@ const SAMPLES: &str = r#"
 
 pub(super) fn check() -> Result<()> {
     static AGREES: OnceLock<bool> = OnceLock::new();
-    if !prim::DIRECT || *AGREES.get_or_init(|| run().unwrap_or(false)) {
+    if *AGREES.get_or_init(|| run().unwrap_or(false)) {
         return Ok(());
     }
     Err(Error::new(
@@ -101,7 +101,7 @@ unsafe fn same_value(state: *mut lua_State, index: c_int) -> bool {
 unsafe fn writes_are_seen(state: *mut lua_State, top: c_int) -> bool {
     // SAFETY: at most four values are pushed, and nothing here needs dropping if one raises.
     unsafe {
-        let mut seen = !prim::Elements::of(state, top).try_set(1, state, top);
+        let mut seen = !prim::Elements::of_lasting(state, top).try_set(1, state, top);
         for key in 1..top {
             ffi::lua_createtable(state, 0, 8);
             api::push_copy(state, key);

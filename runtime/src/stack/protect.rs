@@ -1,11 +1,13 @@
 //! Protected calls: the ways into Lua that can fail, and what their failures become.
 
 use std::ffi::{CString, c_int};
+use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
+use super::state::Job;
 use super::trampoline::catching;
-use super::{Entry, Kind, Native, Pinned, Stack, Table, Value, allocator};
+use super::{Entry, Kind, Native, Pinned, Stack, Table, Value, allocator, version};
 use crate::error::{Error, ErrorKind, Result};
 
 impl<'a> Stack<'a> {
@@ -16,63 +18,76 @@ impl<'a> Stack<'a> {
     ///
     /// `body` must use the C API rightly, and must not panic. Being `Copy`, it owns nothing that
     /// a jump out of it could leak.
-    #[inline(never)]
-    pub(super) unsafe fn protect<R: Copy, F: FnOnce(*mut lua_State) -> R + Copy>(
+    #[inline]
+    pub(super) unsafe fn protect<R>(
         self,
         args: c_int,
         results: c_int,
-        body: F,
+        body: impl FnOnce(*mut lua_State) -> R + Copy,
     ) -> Result<R> {
-        unsafe extern "C-unwind" fn run<R, F: FnOnce(*mut lua_State) -> R + Copy>(
-            state: *mut lua_State,
-        ) -> c_int {
-            // SAFETY: the last argument points to the job, which outlives the call.
-            unsafe {
-                let job = ffi::lua_touserdata(state, -1).cast::<(F, c_int, Option<R>)>();
-                ffi::lua_pop(state, 1);
-                (*job).2 = Some((*job).0(state));
-                (*job).1
-            }
-        }
-        self.reserve(results.max(2))?;
-        let mut job = (body, results, None);
-        let state = self.state();
-        // SAFETY: there is room, and a C function without upvalues is pushed without allocating.
-        let status = unsafe {
-            ffi::lua_pushcfunction(state, run::<R, F>);
-            if args > 0 {
-                ffi::lua_insert(state, -args - 1);
-            }
-            ffi::lua_pushlightuserdata(state, (&raw mut job).cast());
-            ffi::lua_pcall(state, args + 1, results, 0)
+        let mut result = None;
+        let mut job = |state| {
+            result = Some(body(state));
+            results
         };
-        match job.2 {
-            Some(result) if status == ffi::LUA_OK => Ok(result),
-            _ => Err(self.pop_error(status)),
+        // SAFETY: by the caller's promise.
+        match unsafe { self.run_job(args, results, 0, &mut job) }? {
+            ffi::LUA_OK => result.ok_or_else(|| Error::script("halua's registry was altered")),
+            status => Err(self.pop_error(status)),
         }
     }
 
+    /// Runs `job` under `lua_pcall` on the top `args` values, and gives the status.
+    ///
+    /// # Safety
+    ///
+    /// As for [`protect`](Self::protect). `handler` is zero or the index of a message handler.
+    #[inline(never)]
+    unsafe fn run_job(
+        self,
+        args: c_int,
+        results: c_int,
+        handler: c_int,
+        job: &mut Job<'_>,
+    ) -> Result<c_int> {
+        self.reserve(results.max(1))?;
+        self.shared.runner.get().expect("it is made with the state").push(self)?;
+        // SAFETY: only the job's lifetime changes, and it is taken back before that ends. A finalizer
+        // that runs before it has started, and has a job of its own, puts it back too.
+        unsafe {
+            let job = std::mem::transmute::<NonNull<Job<'_>>, NonNull<Job<'static>>>(job.into());
+            let outer = self.shared.job.replace(Some(job));
+            if args > 0 {
+                ffi::lua_insert(self.state(), -args - 1);
+            }
+            let status = ffi::lua_pcall(self.state(), args, results, handler);
+            self.shared.job.set(outer);
+            Ok(status)
+        }
+    }
+
+    /// Whether Lua is sure to get any memory that it asks for.
     #[inline(always)]
-    pub(super) fn allocation_is_safe(self) -> bool {
+    pub(super) fn has_memory(self) -> bool {
         // SAFETY: the state is valid.
         unsafe { allocator::cannot_fail(self.state(), self.shared.trusted_allocator) }
     }
 
-    /// Like [`protect`](Self::protect), for a body that raises only when memory runs out. When that
-    /// cannot happen it runs in the current frame.
+    /// Like [`protect`](Self::protect), for a body that raises only when memory runs out or a
+    /// finalizer fails. When neither can happen, it runs in the current frame.
     ///
     /// # Safety
     ///
     /// As for `protect`. The body must also have room, use only negative indices, and replace
     /// exactly `args` values with `results`.
     #[inline(always)]
-    pub(super) unsafe fn allocate<R: Copy>(
+    pub(super) unsafe fn allocate<R>(
         self,
         args: c_int,
         results: c_int,
         body: impl FnOnce(*mut lua_State) -> R + Copy,
     ) -> Result<R> {
-        if self.allocation_is_safe() {
+        if !version::FINALIZERS_RAISE && self.has_memory() {
             return Ok(body(self.state()));
         }
         // SAFETY: by the caller's promise.
@@ -123,49 +138,34 @@ impl<'a> Stack<'a> {
     where
         F: for<'s> Fn(Stack<'s>, &mut C) -> Result<Option<c_int>> + Copy,
     {
-        struct Job<'a, C, F> {
-            stack: Stack<'a>,
-            cursor: &'a mut C,
-            next: F,
-            has_called: bool,
-            failure: Option<Error>,
-        }
-        unsafe extern "C-unwind" fn run<C, F>(state: *mut lua_State) -> c_int
-        where
-            F: for<'s> Fn(Stack<'s>, &mut C) -> Result<Option<c_int>> + Copy,
-        {
-            // SAFETY: the last argument points to the job, which outlives the call. This frame owns
-            // nothing while a function runs, so an error may jump over it.
-            unsafe {
-                let job = &mut *ffi::lua_touserdata(state, -1).cast::<Job<'_, C, F>>();
-                let (stack, next) = (job.stack, job.next);
-                let kept = stack.top() - 1;
-                loop {
-                    stack.truncate(kept);
-                    let args = match catching(|| next(stack, job.cursor)) {
-                        Ok(Some(args)) => args,
-                        done => {
-                            job.failure = done.err();
-                            return 0;
-                        }
-                    };
-                    job.has_called = true;
-                    ffi::lua_call(state, args, 0);
-                }
-            }
-        }
         let _scope = self.scope();
-        let mut job = Job { stack: self, cursor, next, has_called: false, failure: None };
         let handler = self.push_handler()?;
-        self.reserve(1)?;
-        // SAFETY: there is room, and a C function without upvalues is pushed without allocating.
-        unsafe { ffi::lua_pushcfunction(self.state(), run::<C, F>) };
-        let function = self.last();
         (0..count).try_for_each(|n| self.at(first.index + n).push().map(drop))?;
-        self.push_address(&raw mut job)?;
-        match (self.call(handler, function), job.failure) {
+        let (mut has_called, mut failure) = (false, None);
+        let mut job = |state| {
+            let (stack, next) = (self, next);
+            loop {
+                stack.truncate(count);
+                let args = match catching(|| next(stack, cursor)) {
+                    Ok(Some(args)) => args,
+                    done => {
+                        failure = done.err();
+                        return 0;
+                    }
+                };
+                has_called = true;
+                // SAFETY: `next` left a function and its arguments. This frame owns nothing
+                // meanwhile, so an error may jump over it.
+                unsafe { ffi::lua_call(state, args, 0) };
+            }
+        };
+        // SAFETY: the job lets no panic out, and gets the values just pushed.
+        let status = unsafe { self.run_job(count, 0, handler.index, &mut job) }?;
+        let called =
+            if status == ffi::LUA_OK { Ok(()) } else { Err(self.pop_traced_error(status)) };
+        match (called, failure) {
             (_, Some(failure)) => Err(failure),
-            (Err(error), _) if !job.has_called => Err(error),
+            (Err(error), _) if !has_called => Err(error),
             (called, _) => Ok(called),
         }
     }
@@ -179,21 +179,21 @@ impl<'a> Stack<'a> {
         environment: Option<Table<'a>>,
     ) -> Result<Value<'a>> {
         let name = CString::new(name.replace('\0', "\\0")).expect("it has no NUL");
-        self.reserve(2)?;
-        // SAFETY: there is room, and loading reports its failures without raising.
+        let args =
+            environment.map(|environment| environment.value().push()).transpose()?.map_or(0, |_| 1);
+        // SAFETY: the body gets the environment, if any, as its first value, and leaves the function
+        // or the message.
         let status = unsafe {
-            let (text, len) = (source.as_ptr().cast(), source.len());
-            ffi::luaL_loadbufferx(self.state(), text, len, name.as_ptr(), c"t".as_ptr())
+            let (text, len, name) = (source.as_ptr().cast(), source.len(), name.as_ptr());
+            self.protect(args, 1, |state| {
+                ffi::luaL_loadbufferenv(state, text, len, name, c"t".as_ptr(), args)
+            })?
         };
-        if status != ffi::LUA_OK {
-            return Err(self.pop_error(status));
+        match status {
+            ffi::LUA_OK => Ok(self.last()),
+            ffi::LUA_ERRMEM => Err(self.pop_error(status)),
+            _ => Err(self.pop_error(ffi::LUA_ERRSYNTAX)),
         }
-        if let Some(environment) = environment {
-            environment.value().push()?;
-            // SAFETY: a chunk's one upvalue is its environment. Setting it pops the table.
-            unsafe { ffi::lua_setupvalue(self.state(), -2, 1) };
-        }
-        Ok(self.last())
     }
 
     #[cold]
@@ -209,7 +209,9 @@ impl<'a> Stack<'a> {
         let value = self.last();
         let raised = self.shared.raised.take();
         let error = match (status, value.bytes().map(std::str::from_utf8)) {
-            (ffi::LUA_ERRMEM, _) => Error::of(ErrorKind::Memory, "not enough memory"),
+            (ffi::LUA_ERRMEM, _) | (_, Some(Ok("not enough memory"))) => {
+                Error::of(ErrorKind::Memory, "not enough memory")
+            }
             (ffi::LUA_ERRSYNTAX, _) => {
                 Error::syntax(&String::from_utf8_lossy(value.bytes().unwrap_or_default()))
             }

@@ -3,14 +3,16 @@
 //! All sharing between halua's handles goes through the `Rc<Shared>` here.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::ffi::c_int;
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 use std::rc::{Rc, Weak};
 
 use mlua::{Lua, WeakLua, ffi};
 
 use super::pinned::{References, Version};
 use super::store::Store;
-use super::{Pinned, Stack, allocator, prim, probe};
+use super::{Pinned, Stack, allocator, api, check_layout, finalize, prim, version};
 use crate::error::{Error, ErrorKind, Result};
 
 /// halua's part of one Lua state. It lives in mlua's app data, which outlasts `lua_close`, so every
@@ -18,6 +20,11 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) struct Shared {
     /// The thread of the innermost running binding, or else the main thread.
     pub(super) current: Cell<*mut ffi::lua_State>,
+    /// The function that runs `job`. Some Luas allocate to push a C function, so it is kept ready.
+    pub(super) runner: OnceCell<Pinned>,
+    pub(super) job: Cell<Option<NonNull<Job<'static>>>>,
+    /// The address of the userdata that the host has for null, or zero.
+    pub(super) null: Cell<usize>,
     /// How many tables deep the running conversions are.
     pub(super) nesting: Cell<u8>,
     pub(super) trusted_allocator: usize,
@@ -38,11 +45,19 @@ pub(crate) struct Shared {
     store: Store,
 }
 
+/// The body of a protected call. It says how many results it leaves.
+pub(super) type Job<'a> = dyn FnMut(*mut ffi::lua_State) -> c_int + 'a;
+
 /// Empties the store once Lua has closed. What is stored may hold handles, and so the store itself.
 struct Owner(Rc<Shared>);
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        // In a state that mlua does not own, this runs as one finalizer among the others, which may
+        // yet call the module. So what they need stays allocated.
+        if cfg!(feature = "module") {
+            return std::mem::forget(Rc::clone(&self.0));
+        }
         drop(self.0.raised.take());
         self.0.store.clear();
     }
@@ -54,9 +69,20 @@ impl Shared {
         if let Ok(Some(owner)) = lua.try_app_data_ref::<Owner>() {
             return Ok(Rc::clone(&owner.0));
         }
-        probe::check()?;
-        let (main, registry) = main_thread_and_registry(lua)?;
+        check_layout()?;
+        let (main, registry) = set_up(lua, |state| {
+            // SAFETY: the closure has room. LuaJIT allocates for the first address in each region.
+            unsafe {
+                ffi::lua_pushvalue(state, ffi::LUA_REGISTRYINDEX);
+                ffi::lua_pushlightuserdata(state, api::HIDDEN_KEY as *mut _);
+                (version::main_thread(state), prim::Elements::of_lasting(state, 1))
+            }
+        })?;
         let shared = Rc::new_cyclic(|this| Self {
+            this: this.clone(),
+            runner: OnceCell::new(),
+            job: Cell::new(None),
+            null: Cell::new(0),
             current: Cell::new(main),
             nesting: Cell::new(0),
             trusted_allocator: allocator::trusted(),
@@ -68,9 +94,18 @@ impl Shared {
             loading: RefCell::new(None),
             reserve: stack_reserve(),
             lua: lua.weak(),
-            this: this.clone(),
             store: Store::new(),
         });
+        let address = Rc::as_ptr(&shared).cast_mut();
+        let runner = set_up(lua, |state| {
+            // SAFETY: the closure has room, and the function gets the upvalue that it expects.
+            unsafe {
+                ffi::lua_pushlightuserdata(state, address.cast());
+                ffi::lua_pushcclosure(state, run_job, 1);
+                Pinned::of_top(state)
+            }
+        })?;
+        _ = shared.runner.set(runner);
         match lua.try_set_app_data(Owner(Rc::clone(&shared))) {
             Ok(_) => Ok(shared),
             Err(_) => Err(Error::access("cannot set up halua while mlua's app data is borrowed")),
@@ -85,6 +120,9 @@ impl Shared {
     /// The state, unless it is closing or closed.
     #[inline]
     pub(crate) fn lua(&self) -> Result<Lua> {
+        if finalize::is_sweeping() {
+            return Err(Error::access("Lua cannot be used while it is collecting an object"));
+        }
         self.lua.try_upgrade().ok_or_else(|| Error::access("the Lua runtime has been dropped"))
     }
 
@@ -95,6 +133,7 @@ impl Shared {
         self.check_depth()?;
         let stack = self.stack();
         let _scope = stack.scope();
+        stack.release_swept();
         body(stack)
     }
 
@@ -178,17 +217,20 @@ impl<'a> Stack<'a> {
     }
 }
 
-fn main_thread_and_registry(lua: &Lua) -> Result<(*mut ffi::lua_State, prim::Elements)> {
-    let mut found = None;
-    // SAFETY: the closure holds nothing to drop, and has room for the two values that it pushes.
+/// Runs `body`, which may raise but must not panic, under mlua's protection: halua has none yet.
+fn set_up<R>(lua: &Lua, body: impl FnOnce(*mut ffi::lua_State) -> R + Copy) -> Result<R> {
+    let mut result = None;
+    // SAFETY: the closure holds nothing to drop.
+    unsafe { lua.exec_raw::<()>((), |state| result = Some(body(state)))? };
+    Ok(result.expect("the closure ran"))
+}
+
+unsafe extern "C-unwind" fn run_job(state: *mut ffi::lua_State) -> c_int {
+    // SAFETY: the upvalue points to the `Shared`, whose job outlives the call that runs it.
     unsafe {
-        lua.exec_raw::<()>((), |state| {
-            ffi::lua_pushvalue(state, ffi::LUA_REGISTRYINDEX);
-            ffi::lua_rawgeti(state, 1, ffi::LUA_RIDX_MAINTHREAD);
-            found = Some((ffi::lua_tothread(state, 2), prim::Elements::of(state, 1)));
-        })?;
+        let job = (*prim::upvalue(state, 1).cast::<Shared>()).job.take();
+        job.map_or(0, |job| (*job.as_ptr())(state))
     }
-    Ok(found.expect("the closure ran"))
 }
 
 #[inline(always)]

@@ -7,11 +7,9 @@ use std::rc::Rc;
 use mlua::ffi;
 
 use super::api::HIDDEN_KEY;
+use super::version::{self, MAX_ENTRIES};
 use super::{Pinned, Scalar, Stack, Value, prim};
 use crate::error::{Error, Result};
-
-/// The most entries that a new table may have. Lua raises past its own bound whatever the memory.
-const MAX_ENTRIES: usize = 1 << 30;
 
 /// A value that is known to be a table.
 #[derive(Clone, Copy)]
@@ -87,15 +85,14 @@ impl<'a> Stack<'a> {
 
     /// Pushes the table behind `package.preload`.
     pub(crate) fn push_preloads(self) -> Result<Table<'a>> {
-        self.push_from_registry(ffi::LUA_PRELOAD_TABLE)
+        // SAFETY: the body leaves the table on top.
+        unsafe { self.protect(0, 1, |state| version::push_preloads(state))? };
+        Ok(Table(self.last()))
     }
 
     /// Pushes the table behind `package.loaded`.
     pub(crate) fn push_loaded(self) -> Result<Table<'a>> {
-        self.push_from_registry(ffi::LUA_LOADED_TABLE)
-    }
-
-    fn push_from_registry(self, name: *const std::ffi::c_char) -> Result<Table<'a>> {
+        let name = ffi::LUA_LOADED_TABLE;
         // SAFETY: the name is one of Lua's constants, and the body leaves one table.
         unsafe {
             self.protect(0, 1, |state| {
@@ -156,10 +153,13 @@ impl<'a> Table<'a> {
         Ok(self.0.stack.last())
     }
 
+    /// The shortcut to the elements, for use at the present height of the stack. `room` is how many
+    /// the table was just made with room for, or zero.
     #[inline(always)]
-    pub(crate) fn elements(self) -> Elements<'a> {
+    pub(crate) fn elements(self, room: usize) -> Result<Elements<'a>> {
+        self.0.stack.reserve(1)?;
         // SAFETY: the slot holds a table.
-        Elements(unsafe { prim::Elements::of(self.state(), self.0.index) }, PhantomData)
+        Ok(Elements(unsafe { prim::Elements::of(self.state(), self.0.index, room) }, PhantomData))
     }
 
     /// Pushes `self[name]`.
@@ -212,20 +212,25 @@ impl<'a> Table<'a> {
     pub(crate) fn pop_element(self, n: usize) -> Result<()> {
         // SAFETY: the slot holds a table, with a value above it.
         unsafe {
-            if self.elements().0.try_set(n as i64, self.state(), self.0.stack.top()) {
+            if prim::Elements::of_lasting(self.state(), self.0.index).try_set(
+                n as i64,
+                self.state(),
+                self.0.stack.top(),
+            ) {
                 self.0.stack.pop(1);
                 return Ok(());
             }
-            self.write(1, |state, table| ffi::lua_rawseti(state, table, n as i64))
+            self.write(1, |state, table| ffi::lua_rawseti(state, table, n as _))
         }
     }
 
-    /// Pops the top value into `self[name]`. The table must have no metatable yet.
+    /// Pops the top value into `self[name]`.
     #[inline]
     pub(crate) fn pop_field(self, name: &'static CStr) -> Result<()> {
-        debug_assert!(!self.has_metatable()?);
-        // SAFETY: the slot holds a table, with a value above it, and no metamethod can run.
-        unsafe { self.write(1, |state, table| ffi::lua_setfield(state, table, name.as_ptr())) }
+        let stack = self.0.stack;
+        self.set(stack.push_literal(name)?, stack.at(stack.top() - 1))?;
+        stack.pop(2);
+        Ok(())
     }
 
     /// Pops a key and, above it, a value into the table.
@@ -267,9 +272,9 @@ impl<'a> Table<'a> {
         // SAFETY: the slot holds a table, and there is room.
         unsafe {
             self.write(0, |state, table| {
-                if ffi::lua_rawgeti(state, table, n as i64) == ffi::LUA_TNIL {
+                if ffi::lua_rawgeti(state, table, n as _) == ffi::LUA_TNIL {
                     ffi::lua_pushboolean(state, 0);
-                    ffi::lua_rawseti(state, table, n as i64);
+                    ffi::lua_rawseti(state, table, n as _);
                 }
                 ffi::lua_pop(state, 1);
             })
@@ -293,7 +298,13 @@ impl<'a> Table<'a> {
     #[inline]
     pub(crate) fn replace_element(self, n: usize, value: Value<'a>) {
         // SAFETY: the slot holds a table, and the value is in the frame.
-        if unsafe { self.elements().0.try_set(n as i64, self.state(), value.index) } {
+        if unsafe {
+            prim::Elements::of_lasting(self.state(), self.0.index).try_set(
+                n as i64,
+                self.state(),
+                value.index,
+            )
+        } {
             return;
         }
         let old = self.element(n).expect("there is room");
@@ -302,7 +313,7 @@ impl<'a> Table<'a> {
         }
         old.assign(value);
         // SAFETY: the slot holds a table that has the key, and the value is on top.
-        unsafe { ffi::lua_rawseti(self.state(), self.0.index, n as i64) }
+        unsafe { ffi::lua_rawseti(self.state(), self.0.index, n as _) }
     }
 
     /// Does `self[key] = nil`.
@@ -312,7 +323,8 @@ impl<'a> Table<'a> {
         self.pop_entry()
     }
 
-    /// Runs `write` on the table's index. It must pop `operands` values, and raise only for memory.
+    /// Runs `write` on the table's index. It must pop `operands` values, run no
+    /// finalizer, and raise only for memory.
     #[inline(always)]
     unsafe fn write(
         self,
@@ -323,7 +335,7 @@ impl<'a> Table<'a> {
         // SAFETY: by the caller's promise. Under protection, a copy of the table goes below the
         // operands, and so has index 1 in the new frame.
         unsafe {
-            if stack.allocation_is_safe() {
+            if stack.has_memory() && !version::is_frozen(self.state(), self.0.index) {
                 write(self.state(), self.0.index);
                 return Ok(());
             }

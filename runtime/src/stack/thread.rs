@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{Ref, Stack};
+use super::{Ref, Stack, version};
 use crate::error::{Error, ErrorKind, Result};
 
 /// A coroutine, kept alive by this handle.
@@ -34,7 +34,7 @@ impl Stack<'_> {
         self.pop(1);
         // SAFETY: the new thread is alive, and gets room before the values move to it.
         unsafe {
-            if ffi::lua_checkstack(state, args + 1) == 0 {
+            if !version::grow(state, args + 1, self.has_memory()) {
                 return Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)"));
             }
             ffi::lua_xmove(self.state(), state, args + 1);
@@ -51,20 +51,7 @@ impl Stack<'_> {
     /// Whether the running function may yield: it is in a coroutine, with no C call in between.
     pub(crate) fn can_yield(self) -> bool {
         // SAFETY: the state is valid.
-        unsafe { ffi::lua_isyieldable(self.state()) != 0 }
-    }
-}
-
-/// # Safety
-///
-/// Both threads are valid, and `thread` is suspended or dead.
-unsafe fn close(thread: *mut lua_State, _from: *mut lua_State) {
-    // SAFETY: by the caller's promise. A system's Lua may be older than `lua_closethread`.
-    unsafe {
-        #[cfg(feature = "vendored")]
-        ffi::lua_closethread(thread, _from);
-        #[cfg(not(feature = "vendored"))]
-        ffi::lua_resetthread(thread);
+        unsafe { version::can_yield(self.state()) }
     }
 }
 
@@ -84,7 +71,7 @@ impl Thread {
     pub(crate) fn close(self, stack: Stack<'_>) {
         if self.is_suspended() {
             // SAFETY: the thread is suspended. Closing reports its errors without raising.
-            unsafe { close(self.state, stack.state()) };
+            unsafe { version::close_thread(self.state, stack.state()) };
         }
     }
 
@@ -111,7 +98,7 @@ impl Thread {
                     stack.shared.raised.set(raised);
                     ffi::lua_xmove(self.state, stack.state(), 1);
                     let error = stack.pop_error(status).traced(traceback);
-                    close(self.state, stack.state());
+                    version::close_thread(self.state, stack.state());
                     Err(error)
                 }
             }

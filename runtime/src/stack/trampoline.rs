@@ -1,13 +1,13 @@
 //! The one boundary that Lua calls Rust through.
 
 use std::any::Any;
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 use std::hint::cold_path;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mlua::ffi::{self, lua_State};
 
-use super::{Shared, Stack, prim};
+use super::{Shared, Stack, prim, version};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The body of a C function. It finds its arguments on the stack, and returns how many of the
@@ -90,7 +90,16 @@ impl Entry {
 #[inline(always)]
 unsafe fn boundary<R: Copy>(state: *mut lua_State, body: impl FnOnce(Stack<'_>) -> Result<R>) -> R {
     // SAFETY: the first upvalue points to the `Shared`, which outlives the state.
-    let shared = unsafe { &*prim::upvalue(state, 1).cast::<Shared>() };
+    unsafe { enter(&*prim::upvalue(state, 1).cast::<Shared>(), state, body) }
+}
+
+/// Like [`boundary`], for any C function that `shared`'s state is running.
+#[inline(always)]
+pub(super) unsafe fn enter<R: Copy>(
+    shared: &Shared,
+    state: *mut lua_State,
+    body: impl FnOnce(Stack<'_>) -> Result<R>,
+) -> R {
     // Writing `current` only when it changes keeps the processor from stalling the reads after it.
     let outer = shared.current.get();
     let outcome = catching(|| {
@@ -130,7 +139,7 @@ fn panicked(payload: Box<dyn Any + Send>) -> Error {
 }
 
 /// Runs `body`, which drops values of the user's, and lets no panic out.
-fn contain(body: impl FnOnce()) {
+pub(super) fn contain(body: impl FnOnce()) {
     if let Err(payload) = catch_unwind(AssertUnwindSafe(body)) {
         std::mem::forget(payload);
     }
@@ -173,22 +182,11 @@ impl Stack<'_> {
     /// such as `pcall`, and past halua's own Lua code.
     pub(crate) fn caller_place(self) -> String {
         const LEVELS: c_int = 8;
-        // SAFETY: the record is plain data, for which zero is valid. These options allocate
-        // nothing, and `short_src` ends in a NUL.
-        unsafe {
-            let mut info: ffi::lua_Debug = std::mem::zeroed();
-            for level in 1..LEVELS {
-                if ffi::lua_getstack(self.state(), level, &mut info) == 0 {
-                    break;
-                }
-                ffi::lua_getinfo(self.state(), c"Sl".as_ptr(), &mut info);
-                let source = CStr::from_ptr(info.short_src.as_ptr()).to_string_lossy();
-                if info.currentline > 0 && !source.starts_with("[halua") {
-                    return format!("{source}:{}: ", info.currentline);
-                }
-            }
-        }
-        String::new()
+        // SAFETY: the state is valid.
+        let mut places =
+            (1..LEVELS).map_while(|level| unsafe { version::place(self.state(), level) });
+        let place = places.find(|(source, line)| *line > 0 && !source.starts_with("[halua"));
+        place.map_or_else(String::new, |(source, line)| format!("{source}:{line}: "))
     }
 
     /// Whether the running `__index` serves a method call (`a:b()`), where this Lua can tell.

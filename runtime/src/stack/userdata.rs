@@ -6,23 +6,38 @@ use std::ptr::NonNull;
 use mlua::ffi;
 
 use super::api::MARK;
-use super::{Kind, Pinned, Stack, Table, Value, prim};
+use super::{Entry, Finalizer, Kind, Native, Pinned, Scalar, Stack, Table, Value, links, prim};
 use crate::error::Result;
 
 /// The alignment that Lua gives a userdata's memory.
 pub(crate) const USERDATA_ALIGN: usize = align_of::<u64>();
 
 impl<'a> Stack<'a> {
-    /// Pushes a userdata with no metatable, and returns its uninitialised memory.
+    /// Pushes a userdata that has so many links, and returns its memory. `init` writes what the
+    /// metatable's finalizer needs there.
     #[inline(always)]
-    pub(crate) fn push_userdata(self, size: usize, links: c_int) -> Result<NonNull<u8>> {
-        self.reserve(2)?;
+    pub(crate) fn push_userdata(
+        self,
+        size: usize,
+        links: c_int,
+        metatable: &Metatable,
+        init: impl FnOnce(NonNull<u8>),
+    ) -> Result<NonNull<u8>> {
+        self.reserve(if links::NEED_A_TABLE { 4 } else { 2 })?;
+        let destructor = metatable.destructor;
         // SAFETY: there is room. The allocation returns memory or raises.
-        unsafe {
+        let memory = unsafe {
             self.allocate(0, 1, |state| {
-                NonNull::new_unchecked(ffi::lua_newuserdatauv(state, size, links).cast())
-            })
+                NonNull::new_unchecked(links::create(state, size, links, destructor).cast())
+            })?
+        };
+        init(memory);
+        self.last().adopt(&metatable.table)?;
+        if links::NEED_A_TABLE && links > 0 {
+            // SAFETY: the userdata is on top, and there is room.
+            unsafe { self.allocate(1, 1, |state| links::finish(state, links))? };
         }
+        Ok(memory)
     }
 
     /// Pushes a protected metatable for userdata called `name`. If scripts can get those, the caller
@@ -41,6 +56,12 @@ impl<'a> Stack<'a> {
         }
         Ok(metatable)
     }
+}
+
+/// The metatable of one kind of userdata.
+pub(crate) struct Metatable {
+    table: Pinned,
+    destructor: Option<links::Destructor>,
 }
 
 /// The identity of a marked metatable, for as long as that is pinned.
@@ -63,6 +84,32 @@ pub(crate) enum Via {
 }
 
 impl Table<'_> {
+    /// Finishes a metatable from [`Stack::push_metatable`], and adds what each Lua calls in place of
+    /// `__gc` and `__pairs`.
+    pub(crate) fn into_metatable(self, finalizer: Option<Finalizer>) -> Result<Metatable> {
+        let stack = self.0.stack;
+        let _scope = stack.scope();
+        if cfg!(feature = "luau") {
+            for (own, usual) in [("__iter", "__pairs"), ("__type", "__name")] {
+                self.field(usual)?;
+                self.pop_named(own)?;
+            }
+            self.0.push()?;
+            self.pop_element(2)?;
+        } else if let Some(finalizer) = finalizer {
+            stack.push_function(finalizer.metamethod)?;
+            self.pop_field(c"__gc")?;
+        }
+        if cfg!(feature = "lua52") {
+            stack.push_function(Entry::of::<IndexedPairs>())?;
+            self.pop_field(c"__ipairs")?;
+        }
+        Ok(Metatable {
+            table: Pinned::new(self.0)?,
+            destructor: finalizer.map(|own| own.destructor),
+        })
+    }
+
     /// Makes [`Value::marked`] recognise the userdata that have this metatable.
     pub(crate) fn mark(self) -> Result<Marked> {
         self.0.stack.push_address(&MARK)?;
@@ -72,7 +119,39 @@ impl Table<'_> {
     }
 }
 
+/// Lua 5.2's `__ipairs`, which does what `ipairs` does by itself from 5.3 on.
+struct IndexedPairs;
+
+impl Native for IndexedPairs {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        struct Step;
+        impl Native for Step {
+            fn call(stack: Stack<'_>) -> Result<c_int> {
+                stack.push_scalar(Scalar::Integer(
+                    stack.at(2).integer().unwrap_or(0).saturating_add(1),
+                ))?;
+                let index = stack.last();
+                stack.at(1).lookup(index)?;
+                Ok(if stack.collapse_to(index.index + 1).is_nil() { 0 } else { 2 })
+            }
+        }
+        stack.push_function(Entry::of::<Step>())?;
+        stack.at(1).push()?;
+        stack.push_scalar(Scalar::Integer(0)).map(|()| 3)
+    }
+}
+
 impl<'a> Value<'a> {
+    /// Whether this is a userdata that was made with `metatable`.
+    pub(crate) fn has(self, metatable: &Metatable) -> Result<bool> {
+        let _scope = self.stack.scope();
+        let own = if self.kind() == Kind::Userdata { self.metatable()? } else { None };
+        let Some(own) = own else { return Ok(false) };
+        // On Luau it may be a copy, which has the original as its second element.
+        let own = if cfg!(feature = "luau") { own.element(2)? } else { own.0 };
+        Ok(own.is(metatable.table.push(self.stack)?))
+    }
+
     /// The memory of a userdata with a [marked](Table::mark) metatable.
     #[inline(always)]
     pub(crate) fn marked(self) -> Option<NonNull<u8>> {
@@ -126,11 +205,11 @@ impl<'a> Value<'a> {
     }
 
     /// Pushes link number `n` of one of halua's userdata: a value that it keeps alive. A link that
-    /// is not set, or not there, is nil.
+    /// is not set is nil or `false`.
     #[inline]
     pub(crate) fn link(self, n: c_int) -> Result<Self> {
         assert!(self.kind() == Kind::Userdata);
-        self.stack.reserve(1)?;
+        self.stack.reserve(if links::NEED_A_TABLE { 3 } else { 1 })?;
         // SAFETY: the slot holds a full userdata, and there is room.
         unsafe { prim::push_link(self.stack.state(), self.index, n) };
         Ok(self.stack.last())
@@ -140,10 +219,10 @@ impl<'a> Value<'a> {
     #[inline]
     pub(crate) fn set_link(self, n: c_int, to: Self) -> Result<()> {
         assert!(self.kind() == Kind::Userdata);
+        self.stack.reserve(3)?;
         to.push()?;
         // SAFETY: the slot holds a full userdata, and the value is on top. Nothing is allocated.
-        let linked = unsafe { ffi::lua_setiuservalue(self.stack.state(), self.index, n) };
-        assert!(linked != 0, "the userdata was made with too few links");
+        unsafe { links::pop_into(self.stack.state(), self.index, n) };
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi;
 
-use super::{Scalar, Stack, Table, prim};
+use super::{Scalar, Stack, Table, prim, version};
 use crate::error::{Error, Result, words};
 
 /// A Lua value that is being converted to Rust. See [`FromLua`](crate::FromLua).
@@ -27,6 +27,8 @@ pub(crate) enum Kind {
     Function,
     Userdata,
     Thread,
+    /// A light userdata, or a type that only Luau has.
+    Other,
 }
 
 impl<'a> Value<'a> {
@@ -34,7 +36,20 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub fn is_nil(self) -> bool {
         // SAFETY: the state is valid.
-        unsafe { prim::type_of(self.stack.state(), self.index) <= ffi::LUA_TNIL }
+        let found = unsafe { prim::type_of(self.stack.state(), self.index) };
+        found <= ffi::LUA_TNIL || (found == ffi::LUA_TUSERDATA && self.is_null())
+    }
+
+    /// Whether this userdata is the host's own null, such as Neovim's `vim.NIL`.
+    #[inline(always)]
+    fn is_null(self) -> bool {
+        cfg!(feature = "module") && self.userdata_address() == self.stack.shared.null.get()
+    }
+
+    /// The address of a userdata's memory, or zero for another value in the frame.
+    pub(super) fn userdata_address(self) -> usize {
+        // SAFETY: the slot is in the frame.
+        unsafe { ffi::lua_touserdata(self.stack.state(), self.index) }.addr()
     }
 
     /// The bytes of a string, without a copy. Anything else is an error.
@@ -73,6 +88,14 @@ impl<'a> Value<'a> {
             Kind::Thread => "thread",
             Kind::Table => "table",
             Kind::Userdata => "userdata",
+            // SAFETY: the slot is in the frame, and the name is one of Lua's constants.
+            Kind::Other => unsafe {
+                let name = ffi::lua_typename(
+                    self.stack.state(),
+                    ffi::lua_type(self.stack.state(), self.index),
+                );
+                std::ffi::CStr::from_ptr(name).to_str().unwrap_or("value")
+            },
         };
         self.own_name().unwrap_or_else(|| name.to_owned())
     }
@@ -113,7 +136,9 @@ impl<'a> Value<'a> {
             ffi::LUA_TTABLE => Kind::Table,
             ffi::LUA_TFUNCTION => Kind::Function,
             ffi::LUA_TTHREAD => Kind::Thread,
-            _ => Kind::Userdata,
+            ffi::LUA_TUSERDATA if self.is_null() => Kind::Nil,
+            ffi::LUA_TUSERDATA => Kind::Userdata,
+            _ => Kind::Other,
         }
     }
 
@@ -212,6 +237,10 @@ impl<'a> Value<'a> {
     #[inline]
     pub(crate) fn set_metatable(self, metatable: Table<'a>) -> Result<()> {
         debug_assert!(matches!(self.kind(), Kind::Table | Kind::Userdata));
+        // SAFETY: the slot is in the frame.
+        if unsafe { version::is_frozen(self.stack.state(), self.index) } {
+            return Err(Error::script("attempt to modify a readonly table"));
+        }
         metatable.value().push()?;
         // SAFETY: a table is on top. Setting it allocates nothing.
         unsafe { ffi::lua_setmetatable(self.stack.state(), self.index) };

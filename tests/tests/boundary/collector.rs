@@ -2,10 +2,18 @@
 
 use halua::Runtime;
 
-use crate::scene::{Chest, host, play, tokens};
+use crate::scene::{host, play, tokens};
 
-const MODES: [&str; 2] =
-    ["collectgarbage('incremental', 0, 1000, 1)", "collectgarbage('generational', 1, 1)"];
+/// Each way that this Lua has to collect all the time.
+const MODES: &[&str] = cfg_select! {
+    feature = "lua55" => &[
+        "collectgarbage('param', 'pause', 0) collectgarbage('param', 'stepsize', 1)",
+        "collectgarbage('generational') collectgarbage('param', 'minormul', 1)",
+    ],
+    feature = "lua54" => &["collectgarbage('incremental', 0, 1000, 1)", "collectgarbage('generational', 1, 1)"],
+    feature = "luau" => &["collectgarbage('setgoal', 101) collectgarbage('setstepmul', 1000)"],
+    _ => &["collectgarbage('setpause', 0) collectgarbage('setstepmul', 1000)"],
+};
 
 #[test]
 fn an_eager_collector_frees_nothing_that_is_in_use() {
@@ -21,12 +29,14 @@ fn an_eager_collector_frees_nothing_that_is_in_use() {
     }
 }
 
+/// Before Lua 5.2, and on Luau, scripts have no finalizers.
+#[cfg(not(any(feature = "lua51", feature = "luajit", feature = "luau")))]
 #[test]
 fn finalizers_may_use_an_entity_in_the_middle_of_any_allocation() {
     for mode in MODES {
         let rt = Runtime::new().unwrap();
         let chests = host(&rt).unwrap();
-        let shared = chests.spawn(Chest::new()).unwrap();
+        let shared = chests.spawn(crate::scene::Chest::new()).unwrap();
         rt.set("shared", &shared).unwrap();
         rt.exec(mode).unwrap();
         rt.exec(
@@ -54,6 +64,7 @@ fn finalizers_may_use_an_entity_in_the_middle_of_any_allocation() {
     }
 }
 
+#[cfg(not(any(feature = "lua51", feature = "luajit", feature = "luau")))]
 #[test]
 fn a_closing_runtime_makes_nothing_that_it_could_not_drop() {
     let rt = Runtime::new().unwrap();

@@ -112,7 +112,7 @@ function chest:shuffle()
   self.list[1], self.list[2] = self.list[2], self.list[1]
   assert(#self.list:remove(1).label == 20 and #first.label == 20)
   self.named.key = token("n")
-  for _, entry in pairs(self.named) do assert(#entry.label == 20) end
+  for _, entry in self.named:iter() do assert(#entry.label == 20) end
   self.named.key = nil
   assert(#self:contents() == #self.list:to_table())
 end

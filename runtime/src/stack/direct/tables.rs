@@ -20,6 +20,16 @@ fn normal(from: Slot) -> Slot {
     Slot { tag: if from.tag & TYPE == NIL { NIL } else { from.tag }, ..from }
 }
 
+/// The element at `position`, which is within the array.
+#[inline(always)]
+pub(super) unsafe fn element(table: *const Table, position: usize) -> Slot {
+    // SAFETY: by the caller's promise.
+    unsafe {
+        let (payload, tag) = (*table).element(position);
+        Slot { payload: *payload.cast(), tag: *tag }
+    }
+}
+
 /// Walks the collision chain from node number `start`, looking for a key that is a pointer.
 #[inline(always)]
 pub(super) unsafe fn find(
@@ -64,37 +74,58 @@ pub(in crate::stack) struct Elements(*mut Table);
 
 impl Elements {
     #[inline(always)]
-    pub(in crate::stack) unsafe fn of(state: *mut lua_State, table: c_int) -> Self {
+    pub(in crate::stack) unsafe fn of(state: *mut lua_State, table: c_int, _room: usize) -> Self {
+        // SAFETY: by the module's contract.
+        unsafe { Self::of_lasting(state, table) }
+    }
+
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn of_lasting(state: *mut lua_State, table: c_int) -> Self {
         // SAFETY: by the module's contract.
         Self(unsafe { table_at(state, table) })
     }
 
-    /// The array slot for element `n`, if there surely is one.
+    /// The position in the array of element `n`, if it surely has one.
     #[inline(always)]
-    unsafe fn slot(self, n: i64) -> Option<*mut Slot> {
+    unsafe fn position(self, n: i64) -> Option<usize> {
         let position = (n as u64).wrapping_sub(1);
-        // SAFETY: the array has at least `limit` slots.
+        // SAFETY: the table is live.
+        (position < unsafe { (*self.0).limit }.into()).then_some(position as usize)
+    }
+
+    #[inline(always)]
+    unsafe fn get(self, n: i64) -> Option<Slot> {
+        // SAFETY: the position is within the array.
+        unsafe { Some(element(self.0, self.position(n)?)) }
+    }
+
+    #[inline(always)]
+    unsafe fn set(self, n: i64, new: Slot) -> bool {
+        // SAFETY: the position is within the array.
         unsafe {
-            (position < (*self.0).limit.into()).then(|| (*self.0).array.add(position as usize))
+            let Some(position) = self.position(n) else { return false };
+            let (payload, tag) = (*self.0).element(position);
+            (*payload.cast(), *tag) = (new.payload, new.tag);
         }
+        true
     }
 
     #[inline(always)]
     pub(in crate::stack) unsafe fn scalar(self, n: i64) -> Option<Scalar> {
         // SAFETY: the table is live.
-        unsafe { decode(self.slot(n)?) }
+        unsafe { decode(&self.get(n)?) }
     }
 
     #[inline(always)]
     pub(in crate::stack) unsafe fn try_push(self, n: i64, state: *mut lua_State) -> bool {
         // SAFETY: the table is live, and the caller has made room.
-        unsafe { self.slot(n).map(|slot| push(state, normal(*slot))).is_some() }
+        unsafe { self.get(n).map(|found| push(state, normal(found))).is_some() }
     }
 
     #[inline(always)]
     pub(in crate::stack) unsafe fn try_set_scalar(self, n: i64, scalar: Scalar) -> bool {
         // SAFETY: the table is live, and the value is not collectable.
-        unsafe { self.slot(n).map(|slot| store(slot, encode(scalar))).is_some() }
+        unsafe { self.set(n, encode(scalar)) }
     }
 
     #[inline(always)]
@@ -108,7 +139,7 @@ impl Elements {
         unsafe {
             let new = *base(state).add(index as usize);
             let is_safe = new.tag & COLLECTABLE == 0 || (*self.0).colour & BLACK == 0;
-            is_safe && self.slot(n).map(|slot| store(slot, new)).is_some()
+            is_safe && self.set(n, new)
         }
     }
 }
@@ -117,7 +148,7 @@ impl Elements {
 pub(in crate::stack) unsafe fn push_element(state: *mut lua_State, table: c_int, n: i64) {
     // SAFETY: by the module's contract.
     unsafe {
-        if !Elements::of(state, table).try_push(n, state) {
+        if !Elements::of_lasting(state, table).try_push(n, state) {
             api::push_element(state, table, n);
         }
     }
@@ -163,9 +194,9 @@ pub(in crate::stack) unsafe fn try_push_method_call(
     let push_call = || unsafe {
         let (key, args) = (base(state).add(1), args as usize);
         let name = payload(key, SHORT_STRING)?;
-        let table = |slot| Some(payload(slot, TABLE)?.pointer.cast::<Table>());
-        let object = Elements(table(key.add(args + 1))?).slot(n)?;
-        if find_text(table(object)?, name).is_some_and(|own| own.tag != NIL) {
+        let table = |slot: *const Slot| Some(payload(slot, TABLE)?.pointer.cast::<Table>());
+        let object = Elements(table(key.add(args + 1))?).get(n)?;
+        if find_text(table(&object)?, name).is_some_and(|own| own.tag != NIL) {
             return None;
         }
         let method = find_text(table(key.add(args + 2))?, name)?;
@@ -177,7 +208,7 @@ pub(in crate::stack) unsafe fn try_push_method_call(
         let top = (*state.cast::<State>()).top;
         (*state.cast::<State>()).top = top.add(args + 2);
         store(top, method);
-        store(top.add(1), *object);
+        store(top.add(1), object);
         (1..args + 1).for_each(|n| store(top.add(n + 1), *key.add(n)));
         Some(())
     };
@@ -187,8 +218,7 @@ pub(in crate::stack) unsafe fn try_push_method_call(
 #[inline(always)]
 pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int) -> bool {
     // SAFETY: by the module's contract. A key's chain starts at the node that its hash names, so if
-    // that node was never used, the key is not in the table and belongs there. `last_free` is null
-    // for the shared, empty node that must not be written.
+    // that node was never used, the key is not in the table and belongs there.
     unsafe {
         let table = table_at(state, table);
         let key = (*state.cast::<State>()).top.sub(2);
@@ -197,13 +227,13 @@ pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int
             (SHORT_STRING, text) => start_of(table, text.assume_init()),
             (LIGHT_USERDATA, address) if address.assume_init().pointer.addr() as u32 == 0 => 0,
             (INTEGER, n) => match u32::try_from(n.assume_init().integer) {
-                Ok(n) if n as usize > array_len(table) => (n % (last as u32 | 1)) as usize,
+                Ok(n) if n as usize > (*table).array_len() => (n % (last as u32 | 1)) as usize,
                 _ => return false,
             },
             _ => return false,
         };
         let node = (*table).nodes.add(start);
-        let is_unused = (*node).key_tag == NIL && !(*table).last_free.is_null();
+        let is_unused = (*node).key_tag == NIL && (*table).has_own_nodes();
         if !is_unused || new.tag == NIL || (*table).colour & BLACK != 0 {
             return false;
         }
@@ -216,22 +246,14 @@ pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int
     true
 }
 
-/// The array's true length. Bit 7 of the flags says that `limit` was lowered from a power of two.
-#[inline(always)]
-unsafe fn array_len(table: *const Table) -> usize {
-    // SAFETY: the table is live.
-    let (flags, limit) = unsafe { ((*table).flags, (*table).limit as usize) };
-    if flags & 0x80 == 0 || limit == 0 { limit } else { limit.next_power_of_two() }
-}
-
 #[inline]
 pub(in crate::stack) unsafe fn count(state: *mut lua_State, table: c_int) -> usize {
     // SAFETY: both parts are read within their lengths.
     unsafe {
         let table = table_at(state, table);
-        let mut elements = (0..array_len(table)).map(|i| (*(*table).array.add(i)).tag & TYPE);
+        let mut elements = (0..(*table).array_len()).map(|i| *(*table).element(i).1 & TYPE);
         let nodes = (0..1 << (*table).log_nodes).map(|i| (*(*table).nodes.add(i)).tag & TYPE);
-        let filled = elements.position(|kind| kind == NIL).unwrap_or(array_len(table));
+        let filled = elements.position(|kind| kind == NIL).unwrap_or((*table).array_len());
         filled + elements.chain(nodes).filter(|&kind| kind != NIL).count()
     }
 }
@@ -246,12 +268,12 @@ pub(in crate::stack) unsafe fn next(
     // was resized. A node with a value has a live key.
     unsafe {
         let table = table_at(state, table);
-        let elements = array_len(table);
+        let elements = (*table).array_len();
         while *cursor < elements + (1 << (*table).log_nodes) {
             let at = *cursor;
             *cursor += 1;
             let (key, found) = if at < elements {
-                (value(Payload { integer: at as i64 + 1 }, INTEGER), *(*table).array.add(at))
+                (value(Payload { integer: at as i64 + 1 }, INTEGER), element(table, at))
             } else {
                 let node = (*table).nodes.add(at - elements);
                 (Slot { payload: (*node).key, tag: (*node).key_tag }, *node.cast::<Slot>())

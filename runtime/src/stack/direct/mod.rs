@@ -1,4 +1,4 @@
-//! The slot primitives, reading and writing Lua 5.4's memory in place.
+//! The slot primitives, reading and writing the memory of Lua 5.4 or 5.5 in place.
 //!
 //! A C API call costs 2 to 4 ns, and a binding makes several, so this module is most of halua's lead
 //! over hand-written C. It depends on the private layout of the vendored Lua, which `probe` checks
@@ -11,6 +11,9 @@
 //! collector has finished with is never given a collectable value, so no write barrier is due.
 
 mod layout;
+#[cfg_attr(feature = "lua54", path = "lua54.rs")]
+#[cfg_attr(feature = "lua55", path = "lua55.rs")]
+mod lua;
 mod slots;
 mod tables;
 mod userdata;
@@ -19,5 +22,3 @@ pub(super) use layout::Pin;
 pub(super) use slots::*;
 pub(super) use tables::*;
 pub(super) use userdata::*;
-
-pub(super) const DIRECT: bool = true;

@@ -1,6 +1,8 @@
-//! Lua 5.4's own structures, as far as they are used.
+//! The structures that Lua 5.4 and 5.5 share, as far as they are used.
 
 use std::ffi::{c_int, c_void};
+
+pub(super) use super::lua::{Aligned, IN_C, Table, long_bytes};
 
 // A tag has the type in bits 0 to 3, the variant in 4 and 5, and in 6 whether it is collectable.
 pub(super) const TYPE: u8 = 0x0f;
@@ -42,8 +44,7 @@ pub(super) type Slot = Pin;
 #[repr(C)]
 pub(super) struct State {
     pub(super) next: *mut c_void,
-    pub(super) header: [u8; 4],
-    pub(super) call_count: u16,
+    pub(super) header: [u8; 6],
     pub(super) top: *mut Slot,
     pub(super) global: *mut Global,
     pub(super) call: *mut Call,
@@ -66,8 +67,7 @@ pub(super) struct Call {
     pub(super) instruction: *const u32,
     pub(super) rest: [usize; 2],
     pub(super) transfer: c_int,
-    pub(super) wanted: i16,
-    pub(super) status: u16,
+    pub(super) status: u32,
 }
 
 #[repr(C)]
@@ -77,6 +77,7 @@ pub(super) struct Text {
     pub(super) short_len: u8,
     pub(super) hash: u32,
     pub(super) long_len: usize,
+    /// The bytes, or for a long string of Lua 5.5, a pointer to them.
     pub(super) bytes: [u8; 0],
 }
 
@@ -89,8 +90,9 @@ pub(super) struct Userdata {
     pub(super) len: usize,
     pub(super) metatable: *mut Table,
     /// The memory, when there are no user values.
-    pub(super) memory: [Payload; 0],
+    pub(super) memory: [Aligned; 0],
     pub(super) gray_list: *mut c_void,
+    pub(super) alignment: [Aligned; 0],
     pub(super) values: [Slot; 0],
 }
 
@@ -101,21 +103,6 @@ pub(super) struct Closure {
     pub(super) gray_list: *mut c_void,
     pub(super) function: *mut c_void,
     pub(super) upvalues: [Slot; 0],
-}
-
-#[repr(C)]
-pub(super) struct Table {
-    pub(super) next: *mut c_void,
-    pub(super) tag: u8,
-    pub(super) colour: u8,
-    pub(super) flags: u8,
-    pub(super) log_nodes: u8,
-    /// A safe bound for `array`, which may be longer: see `array_len`.
-    pub(super) limit: u32,
-    pub(super) array: *mut Slot,
-    pub(super) nodes: *mut Node,
-    pub(super) last_free: *mut Node,
-    pub(super) metatable: *mut Table,
 }
 
 #[repr(C)]

@@ -154,14 +154,14 @@ pub(in crate::stack) unsafe fn interned(state: *mut lua_State, index: c_int) -> 
 pub(in crate::stack) unsafe fn bytes<'a>(state: *mut lua_State, index: c_int) -> Option<&'a [u8]> {
     // SAFETY: the tag says that the payload is a string, and which field has its length.
     unsafe {
-        let (text, len) = if let Some(short) = tagged(state, index, SHORT_STRING) {
+        let (start, len) = if let Some(short) = tagged(state, index, SHORT_STRING) {
             let text = short.pointer.cast::<Text>();
-            (text, (*text).short_len.into())
+            ((&raw const (*text).bytes).cast(), (*text).short_len.into())
         } else {
             let text = tagged(state, index, LONG_STRING)?.pointer.cast::<Text>();
-            (text, (*text).long_len)
+            (long_bytes(text), (*text).long_len)
         };
-        Some(std::slice::from_raw_parts((&raw const (*text).bytes).cast(), len))
+        Some(std::slice::from_raw_parts(start, len))
     }
 }
 
@@ -238,13 +238,21 @@ pub(in crate::stack) unsafe fn allocator(state: *mut lua_State) -> (usize, *mut 
 }
 
 pub(in crate::stack) unsafe fn indexing_for_call(state: *mut lua_State) -> Option<bool> {
-    const IN_C: u16 = 1 << 1;
     const OPCODE: u32 = 0x7f;
+    const OP_GETTABLE: u32 = 12;
     const OP_SELF: u32 = 20;
-    // SAFETY: a running C function has a caller. A Lua frame that has called out is past its first
-    // instruction, and has saved its position.
-    unsafe {
+    // SAFETY: a running C function has a caller. A Lua frame that has called out has saved the place
+    // after its running instruction.
+    let running = unsafe {
         let caller = (*(*state.cast::<State>()).call).previous;
-        Some((*caller).status & IN_C == 0 && *(*caller).instruction.sub(1) & OPCODE == OP_SELF)
+        ((*caller).status & IN_C == 0).then(|| *(*caller).instruction.sub(1))
+    };
+    match running
+        .map(|instruction| (instruction & OPCODE, instruction >> 7 & 0xff, instruction >> 24))
+    {
+        // In a function with over 255 constants, Lua 5.5 calls a method so, with the key two registers
+        // above the result. Other code hardly ever has it there.
+        Some((OP_GETTABLE, result, key)) if cfg!(feature = "lua55") && key == result + 2 => None,
+        other => Some(other.is_some_and(|(operation, ..)| operation == OP_SELF)),
     }
 }

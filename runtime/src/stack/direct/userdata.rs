@@ -7,7 +7,7 @@ use mlua::ffi::lua_State;
 
 use super::layout::*;
 use super::slots::*;
-use super::tables::find;
+use super::tables::{element, find};
 use crate::stack::api::{HIDDEN_KEY, MARK};
 
 /// The first element of a metatable, if it has this tag and lies in the array part.
@@ -18,7 +18,7 @@ unsafe fn first(metatable: *const Table, tag: u8) -> Option<*mut c_void> {
         if !likely(!metatable.is_null() && (*metatable).limit != 0) {
             return None;
         }
-        Some(expected((*metatable).array, tag)?.pointer)
+        Some(expected(&element(metatable, 0), tag)?.pointer)
     }
 }
 

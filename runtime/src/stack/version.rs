@@ -1,0 +1,193 @@
+//! Where the Luas differ, beyond what mlua's declarations already even out.
+//!
+//! # Safety
+//!
+//! Every function needs a valid, running `state`. Only those that say so can raise.
+
+use std::ffi::{CStr, c_int};
+
+use mlua::ffi::{self, lua_State};
+
+#[cfg(all(panic = "abort", any(feature = "luajit", feature = "luau")))]
+compile_error!(
+    "LuaJIT and Luau raise errors by unwinding, which `panic = \"abort\"` turns into a crash; \
+     build with `panic = \"unwind\"`"
+);
+
+#[cfg(all(feature = "module", feature = "luau"))]
+compile_error!("Luau cannot load native modules; turn off halua's `module` feature");
+
+/// Whether numbers have an integer subtype. Without one, a float with a whole value stands in.
+pub(super) const HAS_INTEGERS: bool =
+    cfg!(any(feature = "lua53", feature = "lua54", feature = "lua55"));
+
+/// Whether a finalizer's error is raised from whichever allocation happened to run it.
+pub(super) const FINALIZERS_RAISE: bool =
+    !cfg!(any(feature = "lua54", feature = "lua55", feature = "luau"));
+
+/// The most entries that a new table may have. Lua raises past its own bound whatever the memory.
+pub(super) const MAX_ENTRIES: usize = if HAS_INTEGERS { 1 << 30 } else { 1 << 26 };
+
+/// A string this long may be past Lua's own bound.
+pub(super) const HUGE_STRING: usize = 1 << 29;
+
+cfg_select! {
+    any(feature = "lua51", feature = "luajit") => {
+        /// Whether there is room for `count` more values. Here `lua_checkstack` can raise, so this
+        /// counts on only the room that every frame has.
+        #[inline]
+        pub(super) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
+            // SAFETY: by the module's contract.
+            count <= ffi::LUA_MINSTACK - unsafe { ffi::lua_gettop(state) }
+        }
+
+        /// Makes room for `count` more values, or says that it cannot.
+        pub(super) unsafe fn grow(state: *mut lua_State, count: c_int, has_memory: bool) -> bool {
+            unsafe extern "C-unwind" fn grow(state: *mut lua_State) -> c_int {
+                // SAFETY: the argument points to the count. This runs under protection.
+                unsafe { ffi::lua_checkstack(state, *ffi::lua_touserdata(state, 1).cast()) };
+                0
+            }
+            // SAFETY: once the stack has grown under protection, it has the memory.
+            unsafe {
+                if !has_memory && ffi::lua_cpcall(state, grow, (&raw const count).cast_mut().cast()) != 0 {
+                    ffi::lua_pop(state, 1);
+                    return false;
+                }
+                ffi::lua_checkstack(state, count) != 0
+            }
+        }
+
+        /// The main thread. Lua 5.1 does not tell a coroutine which that is, so there a new thread
+        /// that is never collected stands in. It can raise, and needs room for two values.
+        pub(super) unsafe fn main_thread(state: *mut lua_State) -> *mut lua_State {
+            // SAFETY: by the module's contract.
+            unsafe {
+                let is_main = ffi::lua_pushthread(state) != 0;
+                ffi::lua_pop(state, 1);
+                if is_main {
+                    return state;
+                }
+                let thread = ffi::lua_newthread(state);
+                ffi::luaL_ref(state, ffi::LUA_REGISTRYINDEX);
+                thread
+            }
+        }
+    }
+    _ => {
+        #[inline]
+        pub(super) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
+            // SAFETY: `lua_checkstack` reports failure without raising.
+            unsafe { ffi::lua_checkstack(state, count) != 0 }
+        }
+
+        pub(super) unsafe fn grow(state: *mut lua_State, count: c_int, _has_memory: bool) -> bool {
+            // SAFETY: by the module's contract.
+            unsafe { has_room(state, count) }
+        }
+
+        pub(super) unsafe fn main_thread(state: *mut lua_State) -> *mut lua_State {
+            // SAFETY: the caller has made room for the thread, which is popped at once.
+            unsafe {
+                #[cfg(feature = "luau")]
+                let main = ffi::lua_mainthread(state);
+                #[cfg(not(feature = "luau"))]
+                let main = {
+                    ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, ffi::LUA_RIDX_MAINTHREAD);
+                    let main = ffi::lua_tothread(state, -1);
+                    ffi::lua_pop(state, 1);
+                    main
+                };
+                main
+            }
+        }
+    }
+}
+
+/// Whether writing to the table at `index` raises, as it does after Luau's `table.freeze`.
+#[inline(always)]
+pub(super) unsafe fn is_frozen(_state: *mut lua_State, _index: c_int) -> bool {
+    // SAFETY: the slot is in the frame.
+    #[cfg(feature = "luau")]
+    return unsafe {
+        ffi::lua_type(_state, _index) == ffi::LUA_TTABLE
+            && ffi::lua_getreadonly(_state, _index) != 0
+    };
+    #[cfg(not(feature = "luau"))]
+    false
+}
+
+/// Pushes the table behind `package.preload`. It can raise, and needs room for three values.
+pub(super) unsafe fn push_preloads(state: *mut lua_State) {
+    // SAFETY: by the module's contract.
+    unsafe {
+        if cfg!(any(feature = "lua51", feature = "luajit")) {
+            ffi::luaL_getsubtable(state, ffi::LUA_REGISTRYINDEX, ffi::LUA_LOADED_TABLE);
+            ffi::luaL_getsubtable(state, -1, c"package".as_ptr());
+            ffi::luaL_getsubtable(state, -1, c"preload".as_ptr());
+        } else {
+            ffi::luaL_getsubtable(state, ffi::LUA_REGISTRYINDEX, c"_PRELOAD".as_ptr());
+        }
+    }
+}
+
+/// The source and the line of the function `level` calls out, if the stack is that deep. The line is
+/// not positive for a C function.
+pub(super) unsafe fn place(state: *mut lua_State, level: c_int) -> Option<(String, c_int)> {
+    // SAFETY: the record is plain data, for which zero is valid. These options allocate nothing, and
+    // the source's name ends in a NUL.
+    unsafe {
+        let mut info: ffi::lua_Debug = std::mem::zeroed();
+        #[cfg(feature = "luau")]
+        let source = (ffi::lua_getinfo(state, level, c"sl".as_ptr(), &mut info) != 0)
+            .then_some(info.short_src)?;
+        #[cfg(not(feature = "luau"))]
+        let source = (ffi::lua_getstack(state, level, &mut info) != 0).then(|| {
+            ffi::lua_getinfo(state, c"Sl".as_ptr(), &mut info);
+            info.short_src.as_ptr()
+        })?;
+        Some((CStr::from_ptr(source).to_string_lossy().into_owned(), info.currentline))
+    }
+}
+
+/// For the Lua function on top, if its list of parameters is fixed and this Lua can tell: how many,
+/// and the name of the first. It may pop the function.
+pub(super) unsafe fn parameters(_state: *mut lua_State) -> Option<(u8, String)> {
+    #[cfg(any(feature = "lua51", feature = "luajit", feature = "luau"))]
+    return None;
+    // SAFETY: a function is on top, which `>` pops. Neither call allocates, and the name lives as
+    // long as the function. The record is plain data, for which zero is valid.
+    #[cfg(not(any(feature = "lua51", feature = "luajit", feature = "luau")))]
+    unsafe {
+        let name = ffi::lua_getlocal(_state, std::ptr::null(), 1);
+        let mut info: ffi::lua_Debug = std::mem::zeroed();
+        ffi::lua_getinfo(_state, c">u".as_ptr(), &mut info);
+        let known = !name.is_null() && info.isvararg == 0;
+        known.then(|| (info.nparams, CStr::from_ptr(name).to_string_lossy().into_owned()))
+    }
+}
+
+/// Whether the running function may yield. Where Lua cannot tell, the yield itself raises if not.
+pub(super) unsafe fn can_yield(_state: *mut lua_State) -> bool {
+    #[cfg(any(feature = "lua51", feature = "lua52", feature = "luajit"))]
+    return true;
+    // SAFETY: by the module's contract.
+    #[cfg(not(any(feature = "lua51", feature = "lua52", feature = "luajit")))]
+    unsafe {
+        ffi::lua_isyieldable(_state) != 0
+    }
+}
+
+/// Closes the to-be-closed variables of a suspended or dead `thread`, on a Lua that has them.
+pub(super) unsafe fn close_thread(_thread: *mut lua_State, _from: *mut lua_State) {
+    // SAFETY: closing reports its errors without raising.
+    #[cfg(any(feature = "lua55", all(feature = "lua54", feature = "vendored")))]
+    unsafe {
+        ffi::lua_closethread(_thread, _from)
+    };
+    // SAFETY: as above. A system's Lua 5.4 may be older than `lua_closethread`.
+    #[cfg(all(feature = "lua54", not(feature = "vendored")))]
+    unsafe {
+        ffi::lua_resetthread(_thread)
+    };
+}
