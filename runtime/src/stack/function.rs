@@ -86,6 +86,41 @@ impl<'a> Stack<'a> {
 }
 
 impl Value<'_> {
+    /// Pushes a Lua function's upvalue number `n`, counted from 1. A C function shows none.
+    pub(crate) fn upvalue(self, n: c_int) -> Result<Option<Self>> {
+        self.stack.reserve(1)?;
+        let state = self.stack.state();
+        // SAFETY: the slot holds a Lua function, and there is room. Neither call allocates.
+        let found = self.kind() == Kind::Function
+            && unsafe {
+                ffi::lua_iscfunction(state, self.index) == 0
+                    && !ffi::lua_getupvalue(state, self.index, n).is_null()
+            };
+        Ok(found.then(|| self.stack.last()))
+    }
+
+    /// Overwrites an upvalue, if [`upvalue`](Self::upvalue) finds it.
+    pub(crate) fn set_upvalue(self, n: c_int, value: Self) -> Result<()> {
+        if let Some(slot) = self.upvalue(n)? {
+            slot.assign(value);
+            // SAFETY: the function has this upvalue, and setting it pops the value on top.
+            unsafe { ffi::lua_setupvalue(self.stack.state(), self.index, n) };
+        }
+        Ok(())
+    }
+
+    /// Whether this is a function from the chunk called `name`, given without its `@` or `=`.
+    pub(crate) fn is_from_chunk(self, name: &str) -> Result<bool> {
+        if self.kind() != Kind::Function {
+            return Ok(false);
+        }
+        let _scope = self.stack.scope();
+        self.push()?;
+        // SAFETY: a function is on top. Its source lives as long as it does, and its slot keeps it.
+        let source = unsafe { version::source(self.stack.state()) };
+        Ok(source.to_bytes().get(1..) == Some(name.as_bytes()))
+    }
+
     /// For a Lua function with a fixed list of parameters: how many, and the name of the first.
     pub(crate) fn parameters(self) -> Result<Option<(u8, String)>> {
         if self.kind() != Kind::Function {

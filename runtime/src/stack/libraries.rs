@@ -1,8 +1,10 @@
 //! Which of Lua's libraries a new state gets.
 
-use mlua::{Lua, LuaOptions, StdLib};
+use std::rc::Rc;
 
-use super::{Shared, Stack};
+use mlua::{Lua, LuaOptions, StdLib, ffi};
+
+use super::{Pinned, Shared, Stack, version};
 use crate::error::Result;
 
 /// A new state: with every library, or with those that [`restrict`] can make safe.
@@ -40,4 +42,29 @@ fn run(stack: Stack<'_>, source: &[u8], push_arguments: impl FnOnce() -> Result<
     let chunk = stack.load(source, "=[halua]", None)?;
     push_arguments()?;
     stack.call(handler, chunk)
+}
+
+impl Stack<'_> {
+    /// Whether the running metamethod was called by Lua's own `table[name]`, whatever scripts have
+    /// done to the library since.
+    pub(crate) fn is_called_by_table(self, name: &str) -> Result<bool> {
+        struct Library(Pinned);
+        let _scope = self.scope();
+        self.reserve(2)?;
+        // SAFETY: there is room for the caller.
+        let is_from_c = version::TABLE_LIBRARY_USES_METAMETHODS
+            && unsafe {
+                version::push_caller(self.state()) && ffi::lua_iscfunction(self.state(), -1) != 0
+            };
+        if !is_from_c {
+            return Ok(false);
+        }
+        let caller = self.last();
+        let Library(library) = self.stored(0, || {
+            // SAFETY: on these Luas, opening the library only leaves one new table.
+            unsafe { self.protect(0, 1, |state| _ = ffi::luaopen_table(state))? };
+            Ok(Rc::new(Library(Pinned::new(self.last())?)))
+        })?;
+        Ok(library.push_table(self)?.field(name)?.is(caller))
+    }
 }

@@ -75,6 +75,7 @@ impl Shared {
             unsafe {
                 ffi::lua_pushvalue(state, ffi::LUA_REGISTRYINDEX);
                 ffi::lua_pushlightuserdata(state, api::HIDDEN_KEY as *mut _);
+                ffi::lua_pushlightuserdata(state, (&raw const api::MARK).cast_mut().cast());
                 (version::main_thread(state), prim::Elements::of_lasting(state, 1))
             }
         })?;

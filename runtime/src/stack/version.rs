@@ -21,6 +21,9 @@ compile_error!("Luau cannot load native modules; turn off halua's `module` featu
 pub(super) const HAS_INTEGERS: bool =
     cfg!(any(feature = "lua53", feature = "lua54", feature = "lua55"));
 
+/// Whether `table.insert` and its kin go through `__index`, `__newindex` and `__len`.
+pub(super) const TABLE_LIBRARY_USES_METAMETHODS: bool = HAS_INTEGERS;
+
 /// Whether a finalizer's error is raised from whichever allocation happened to run it.
 pub(super) const FINALIZERS_RAISE: bool =
     !cfg!(any(feature = "lua54", feature = "lua55", feature = "luau"));
@@ -147,6 +150,34 @@ pub(super) unsafe fn place(state: *mut lua_State, level: c_int) -> Option<(Strin
             info.short_src.as_ptr()
         })?;
         Some((CStr::from_ptr(source).to_string_lossy().into_owned(), info.currentline))
+    }
+}
+
+/// The chunk name of the function on top, which it may pop.
+pub(super) unsafe fn source<'a>(state: *mut lua_State) -> &'a CStr {
+    // SAFETY: the record is plain data, for which zero is valid. The name ends in a NUL.
+    unsafe {
+        let mut info: ffi::lua_Debug = std::mem::zeroed();
+        #[cfg(feature = "luau")]
+        ffi::lua_getinfo(state, -1, c"s".as_ptr(), &mut info);
+        #[cfg(not(feature = "luau"))]
+        ffi::lua_getinfo(state, c">S".as_ptr(), &mut info);
+        CStr::from_ptr(info.source)
+    }
+}
+
+/// Pushes the function that called the running one, if there is one. It needs room for that.
+pub(super) unsafe fn push_caller(state: *mut lua_State) -> bool {
+    // SAFETY: the record is plain data, for which zero is valid. This option allocates nothing.
+    unsafe {
+        let mut info: ffi::lua_Debug = std::mem::zeroed();
+        #[cfg(feature = "luau")]
+        return ffi::lua_getinfo(state, 1, c"f".as_ptr(), &mut info) != 0;
+        #[cfg(not(feature = "luau"))]
+        {
+            ffi::lua_getstack(state, 1, &mut info) != 0
+                && ffi::lua_getinfo(state, c"f".as_ptr(), &mut info) != 0
+        }
     }
 }
 

@@ -119,7 +119,7 @@ end
 
 function chest:cross()
   assert(#self:visit(function(lent) return lent.label end) == 20)
-  local note = coroutine.wrap(echo)({ text = ("n"):rep(100), tokens = self.list })
+  local note = coroutine.wrap(function(...) return echo(...) end)({ text = ("n"):rep(100), tokens = self.list })
   assert(#note.tokens == #self.list)
   assert(not pcall(refuse, token("r")))
   for each in Chest.new():open() do assert(#each.label == 20) end
