@@ -79,20 +79,17 @@ pub enum Item {
 /// functions read a snapshot of it and queue their changes.
 #[derive(Default)]
 pub struct Stage {
-    pub classes: Vec<Class<Actor>>,
     pub monsters: Vec<Vec2>,
     pub arrivals: Vec<(EntityId, Actor)>,
 }
 
-/// Adds an actor of the class called `name`, from the next frame on.
+/// Adds an actor of this class, from the next frame on.
 #[lua_fn]
 pub fn summon(
     #[lua(context)] stage: &mut Stage,
-    name: &str,
+    class: Class<Actor>,
     position: Vec2,
 ) -> halua::Result<EntityId> {
-    let class = stage.classes.iter().find(|class| class.name() == name);
-    let class = class.ok_or_else(|| halua::Error::new(format!("no actor is called '{name}'")))?;
     let id = class.attach()?.id();
     stage.arrivals.push((id, Actor { position, ..Actor::default() }));
     Ok(id)

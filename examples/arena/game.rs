@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::Vec2;
 use halua::{Class, Entity, EntityId, Result, Runtime};
-use hecs::World;
+use hecs::{CommandBuffer, World};
 
 use crate::bindings::{Actor, SIZE, Scoreboard, Shot, Stage, Team, nearest_monster, summon};
 use crate::log::{Level, Log};
@@ -40,10 +40,13 @@ impl Game {
 
         let script = |name| scripts.join(name).with_extension("lua");
         let shots = rt.load_class(script("bullet"))?;
-        let classes = ACTORS.iter().map(|name| rt.load_class(script(name)));
-        rt.set_context(Stage { classes: classes.collect::<Result<_>>()?, ..Stage::default() })?;
+        for name in ACTORS {
+            rt.load_class::<Actor>(script(name))?;
+        }
 
-        let hero = summon(&mut *rt.context()?, "hero", SIZE / 2.0)?;
+        let mut stage = Stage::default();
+        let hero = summon(&mut stage, rt.get("hero")?, SIZE / 2.0)?;
+        rt.set_context(stage)?;
         rt.set("player", hero)?;
         let scoreboard = rt.load_class(script("director"))?.spawn(Scoreboard::default())?;
         rt.set("game", &scoreboard)?;
@@ -62,9 +65,8 @@ impl Game {
 
         // Tasks and handlers may reach any actor, so all of them are lent.
         log.check(rt.lend(actors(world), || {
-            let actor = |id| rt.context::<Stage>().ok()?.classes.iter().find_map(|c| c.get(id));
             for key in keys {
-                if let Some(hero) = actor(*hero) {
+                if let Some(hero) = rt.entity::<Actor>(*hero) {
                     log.check(hero.call("on_key", key));
                 }
             }
@@ -73,7 +75,7 @@ impl Game {
                 if !rt.is_alive(other) {
                     continue;
                 }
-                if let Some(actor) = actor(id) {
+                if let Some(actor) = rt.entity::<Actor>(id) {
                     log.check(actor.call("on_touch", other));
                 } else if let Some(shot) = shots.get(id) {
                     log.check(shot.call("on_touch", other));
@@ -82,16 +84,13 @@ impl Game {
             rt.advance(STEP)
         }));
 
-        let is_gone =
-            |(entity, id): (hecs::Entity, &EntityId)| (!rt.is_alive(*id)).then_some(entity);
-        let gone: Vec<_> = world
-            .query_mut::<(hecs::Entity, &EntityId)>()
-            .into_iter()
-            .filter_map(is_gone)
-            .collect();
-        for entity in gone {
-            world.despawn(entity).expect("the query found it");
+        let mut gone = CommandBuffer::new();
+        for (entity, id) in world.query_mut::<(hecs::Entity, &EntityId)>() {
+            if !rt.is_alive(*id) {
+                gone.despawn(entity);
+            }
         }
+        gone.run_on(world);
         Ok(())
     }
 

@@ -26,9 +26,9 @@ function director:play_wave()
   wait(1.5)
   self.banner = nil
 
-  for _ = 1, self.wave // 3 do summon("ogre", gate()) end
+  for _ = 1, self.wave // 3 do summon(ogre, gate()) end
   for n = 1, 3 + 4 * self.wave do
-    summon(self.wave > 1 and n % 4 == 0 and "archer" or "goblin", gate())
+    summon(self.wave > 1 and n % 4 == 0 and archer or goblin, gate())
     wait(0.4)
   end
   while nearest_monster(Vec2.ZERO) do wait(0.25) end

@@ -33,5 +33,5 @@ end
 function goblin:on_despawn()
   game.kills = game.kills + 1
   game.score = game.score + self.bounty
-  if math.random() < self.loot_chance then summon("loot", self.position) end
+  if math.random() < self.loot_chance then summon(loot, self.position) end
 end
