@@ -137,7 +137,7 @@ pub(super) fn check_empty(class: &str, code: &Code, environment: Table<'_>) -> R
     }
     let mut globals = Vec::new();
     environment.for_each(|name, value| {
-        if value.get::<mlua::Function>().is_ok_and(|function| function.info().what == "Lua") {
+        if value.is_from_chunk(code.name())? {
             globals.extend(name.get::<String>());
         }
         Ok(())

@@ -8,6 +8,7 @@ mod define;
 mod dispatch;
 mod entity;
 mod environment;
+mod handlers;
 mod instance;
 mod mistakes;
 mod modules;

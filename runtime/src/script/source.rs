@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use super::handlers::Handlers;
 use crate::call::chunk::Chunk;
 use crate::error::{EntityId, Result};
 use crate::stack::Version;
@@ -37,6 +38,7 @@ pub(super) struct Source {
     tried: RefCell<Option<Code>>,
     /// The run that is in use.
     current: RefCell<Run>,
+    pub(super) has_run: Cell<bool>,
     /// Whether the text that was last tried is not the one in use.
     pub(super) is_behind: Cell<bool>,
     /// The helpers that such a text asked for. A change to one may be what it needs.
@@ -50,6 +52,7 @@ pub(super) struct Run {
     /// The helpers that it required.
     pub(super) requires: Vec<String>,
     pub(super) spawned: Vec<EntityId>,
+    pub(super) handlers: Option<Handlers>,
 }
 
 impl Source {
@@ -58,6 +61,7 @@ impl Source {
             origin: origin.into(),
             tried: RefCell::default(),
             current: RefCell::default(),
+            has_run: Cell::new(false),
             is_behind: Cell::new(false),
             wanted: RefCell::default(),
         }

@@ -1,5 +1,6 @@
 //! Running a script's top level, and withdrawing what a run has registered and spawned.
 
+use super::handlers::Handlers;
 use super::instance;
 use super::source::{Code, Run, Source};
 use super::world::World;
@@ -13,14 +14,18 @@ pub(super) fn run<R>(
     body: impl FnOnce(&Code) -> Result<R>,
 ) -> Result<(R, Run)> {
     let code = source.fetch()?;
+    let has_run = source.has_run.replace(true);
+    let before = has_run.then(|| Handlers::push_listed(stack, code.name())).transpose()?;
+
     let loading = &World::of(stack)?.loading;
     let (depth, new) = (loading.borrow().len(), Run::default());
     let version = new.version.clone();
     loading.borrow_mut().push(new);
     let result = stack.shared().as_part_of(Some(version), || body(&code));
-    let run = loading.borrow_mut().drain(depth..).next().expect("it was pushed");
+    let mut run = loading.borrow_mut().drain(depth..).next().expect("it was pushed");
 
-    match result {
+    let found = Handlers::added(stack, code.name(), before).map(|found| run.handlers = found);
+    match result.and_then(|result| found.map(|()| result)) {
         Ok(result) => Ok((result, run)),
         Err(error) => {
             source.wanted.replace(run.requires.clone());
@@ -35,10 +40,11 @@ pub(super) fn abandon(stack: Stack<'_>, run: Run, error: Error) -> Error {
     error
 }
 
-/// Makes the run's callbacks stale, and despawns its entities.
+/// Makes the run's callbacks stale, silences its handlers, and despawns its entities.
 pub(super) fn withdraw(stack: Stack<'_>, run: Run) -> Result<()> {
     run.version.retire();
-    let mut errors = Vec::new();
+    let mut errors =
+        Vec::from_iter(run.handlers.and_then(|handlers| handlers.silence(stack).err()));
     let mut failures = Vec::new();
     for id in run.spawned {
         let _scope = stack.scope();

@@ -165,6 +165,42 @@ fn callbacks_from_the_top_level_do_not_double_and_those_from_init_stay() {
 }
 
 #[test]
+fn handlers_in_a_lua_helper_do_not_double() {
+    for (add, fire) in [
+        ("all[#all + 1] = f", "for _, f in ipairs(all) do f() end"),
+        (
+            "all.hit = all.hit or {}; table.insert(all.hit, f)",
+            "for _, f in ipairs(all.hit) do f() end",
+        ),
+        ("all[f] = true", "for f in pairs(all) do f() end"),
+        ("all[#all + 1] = { run = f }", "for _, entry in ipairs(all) do entry.run() end"),
+        ("all[#all + 1] = function() f() end", "for _, f in ipairs(all) do f() end"),
+    ] {
+        let game = Game::new();
+        game.write("bus.lua", format!("local all = {{}}; return {{ on = function(f) {add} end, fire = function() {fire} end }}"));
+        let script = |v| {
+            format!(
+                "local bus = require 'bus'
+                 function imp.heard() print('top{v}') end
+                 bus.on(imp.heard)
+                 function imp:init() bus.on(function() print('init{v}') end) end"
+            )
+        };
+        game.mobs("orc", "require('bus').on(function() print('orc') end); orc.speed = 1");
+        let imps = game.mobs("imp", &script(1));
+        imps.spawn(mob(0)).unwrap();
+        imps.reload_from(script(2)).unwrap();
+        imps.reload_from(script(3)).unwrap();
+        assert_fails(imps.reload_from(script(4) + " error('no')"), "no");
+        game.run("require('bus').fire()");
+        let printed = game.printed();
+        let mut fired: Vec<_> = printed.split(", ").collect();
+        fired.sort_unstable();
+        assert_eq!(fired, ["init1", "orc", "top3"], "{add}");
+    }
+}
+
+#[test]
 fn functions_that_entities_hold_or_that_have_a_name_are_not_silenced() {
     let game = Game::new();
     game.run("hooks = {}");

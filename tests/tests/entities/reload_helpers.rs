@@ -101,6 +101,22 @@ fn a_helper_required_inside_a_method_is_reloaded_alone() {
 }
 
 #[test]
+fn a_helpers_handlers_do_not_double_and_its_own_lists_stay_whole() {
+    let game = Game::new();
+    let script = |v| {
+        format!(
+            "table.insert(handlers, function() print({v}) end); return {{ function() return {v} end }}"
+        )
+    };
+    game.write("sound.lua", script(1));
+    game.run("handlers = {}; kept = require 'sound'");
+    game.write("sound.lua", script(2));
+    game.reload_changed().unwrap();
+    game.run("for _, handler in ipairs(handlers) do handler() end");
+    assert_eq!((&*game.printed(), &*game.show("kept[1]()")), ("2", "1"));
+}
+
+#[test]
 fn a_loaders_helpers_are_watched_too() {
     let version = Rc::new(Cell::new(1));
     let current = Rc::clone(&version);
