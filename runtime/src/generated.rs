@@ -16,13 +16,14 @@ pub use crate::convert::{
     raw_entry, read_discriminant, read_variant, unknown_variant, untagged,
 };
 use crate::convert::{Filled, FromLua, Slot, ToLua, as_list};
+use crate::describe::Bind;
 pub use crate::describe::{Function, Item, Namespace, Parameter};
 use crate::error::{Error, Result};
 pub use crate::object::{
     Field, FieldOf, Identity, Live, Member, ObjectLens, Plain, Struct, StructLens, Type,
-    copy_object, fit_object, has_field, items_of, lend_object, push_object, read_object,
+    copy_object, fit_object, has_field, lend_object, push_object, read_object,
 };
-use crate::object::{Lens, List, ListOf, LuaEntity, Map, MapOf, SequenceField};
+use crate::object::{Lens, List, ListOf, LuaEntity, Map, MapOf, SequenceField, items_of};
 
 /// Stands for a type, to ask about its traits.
 pub struct Probe<T: ?Sized>(PhantomData<T>);
@@ -224,6 +225,21 @@ pub fn fallible<R: Fallible>(result: R) -> R {
     result
 }
 
+#[diagnostic::on_unimplemented(
+    message = "a `raw` function cannot return `{Self}`",
+    label = "this should say how many values on top of the stack are results",
+    note = "push the results, and return their number as a `usize` or a `Result<usize, E>`"
+)]
+pub trait Count: Into<usize> {}
+
+#[diagnostic::do_not_recommend]
+impl Count for usize {}
+
+#[inline(always)]
+pub fn counted(count: impl Count) -> Result<usize> {
+    Ok(count.into())
+}
+
 /// A setter's result, which has nowhere to go.
 #[diagnostic::on_unimplemented(
     message = "a setter cannot return `{Self}`",
@@ -331,6 +347,13 @@ pub trait Object: LuaEntity {}
 #[diagnostic::do_not_recommend]
 impl<T: LuaEntity> Object for T {}
 
+#[diagnostic::do_not_recommend]
+impl<T: LuaEntity> Bind for T {
+    fn items(items: &mut Vec<Item>) {
+        items_of::<T>(items);
+    }
+}
+
 pub const fn require_object<T: Object>() {}
 
 /// # Safety
@@ -404,12 +427,6 @@ macro_rules! __struct_traits {
 macro_rules! __object_conversions {
     ($ty:ty) => {
         impl $crate::LuaEntity for $ty {}
-
-        impl $crate::Bind for $ty {
-            fn items(__items: &mut ::std::vec::Vec<$crate::__private::Item>) {
-                $crate::__private::items_of::<Self>(__items);
-            }
-        }
 
         impl $crate::__private::Live for $ty {
             type Lens = $crate::__private::ObjectLens<Self>;

@@ -261,7 +261,7 @@ impl Call<'_> {
             stack.set_span(shown_at(ends(ty).0));
         }
         let count = self.as_output(&local("value"));
-        let ok = quote!(::core::result::Result::Ok(#count));
+        let ok = quote!(#krate::__private::counted(#count));
         let body = self.settle(&quote!(#callee(#stack)), &ok, &quote!(::core::result::Result::Err));
         quote!(#krate::__private::raw_entry(|#stack| { #body }))
     }

@@ -55,10 +55,8 @@ pub fn object(input: &DeriveInput) -> TokenStream {
             ::core::unreachable!()
         }
     };
-    let items = quote!(fn items(_: &mut ::std::vec::Vec<#private::Item>) {});
     let described = implement(input, &quote!(#private::Struct), &described);
     let entity = implement(input, &quote!(#krate::LuaEntity), &quote!());
-    let bind = implement(input, &quote!(#krate::Bind), &items);
     let data = data(input);
-    quote!(#data unsafe #described #entity #bind)
+    quote!(#data unsafe #described #entity)
 }

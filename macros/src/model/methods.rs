@@ -103,7 +103,7 @@ fn parse_function(function: &mut ImplItemFn, lenient: bool, report: &mut Report)
         if is_stray {
             report.error(
                 attribute,
-                "every method of the block is bound; give options with `#[lua(...)]`",
+                "every method of the block is bound; remove this, and give any options in `#[lua(...)]`",
             );
         }
         !is_stray

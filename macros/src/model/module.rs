@@ -107,6 +107,8 @@ fn imported(tree: &UseTree, names: &mut Vec<TokenStream>, report: &mut Report) {
         }
         UseTree::Rename(rename) => names.push(rename.rename.to_token_stream()),
         UseTree::Group(group) => group.items.iter().for_each(|tree| imported(tree, names, report)),
-        UseTree::Glob(glob) => report.error(glob, "name each item that the module should have"),
+        UseTree::Glob(glob) => {
+            report.error(glob, "a `#[lua]` import cannot be a glob; name each item")
+        }
     }
 }

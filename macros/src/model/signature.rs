@@ -170,9 +170,9 @@ fn check_not_static(lifetime: &Lifetime, report: &mut Report) {
     }
 }
 
-/// Whether a type says that it borrows nothing, as `Cow<'static, str>` does.
+/// Whether a type holds a `Cow<'static, _>`, and says that it borrows nothing else.
 pub fn is_spelled_owned(ty: &Type) -> bool {
-    mentions(ty, "static") && !has_lifetime(ty.to_token_stream())
+    mentions(ty, "Cow") && mentions(ty, "static") && !has_lifetime(ty.to_token_stream())
 }
 
 impl Param {

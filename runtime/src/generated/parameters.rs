@@ -134,6 +134,7 @@ pub trait Cloned {}
 #[diagnostic::do_not_recommend]
 impl<T: Clone> Cloned for T {}
 
+/// Nothing has this: a `&mut` that can be passed stops at the first rung.
 #[diagnostic::on_unimplemented(
     message = "Lua cannot pass `{Self}`, because the script would not see the changes",
     label = "this arrives as a copy",
@@ -141,9 +142,6 @@ impl<T: Clone> Cloned for T {}
     note = "for the host's own state, mark the parameter `#[lua(context)]`"
 )]
 pub trait Writable {}
-
-#[diagnostic::do_not_recommend]
-impl<T: LuaEntity> Writable for &mut T {}
 
 #[diagnostic::on_unimplemented(
     message = "a context cannot be taken as `{Self}`",
