@@ -30,7 +30,7 @@ macro_rules! object {
             }
 
             // SAFETY: glam lays each of these types out as its components, in order. `Vec3A` has a
-            // fourth that is only padding, so a table cannot describe one.
+            // fourth that is only padding, and may be zero.
             unsafe impl Struct for $ty {
                 const NAME: &'static str = stringify!($ty);
                 const FIELDS: &'static [Field] = &[$({
@@ -40,7 +40,7 @@ macro_rules! object {
                 }),*];
                 const MEMBERS: &'static [Member] = <Methods as Struct>::MEMBERS;
                 const IS_DATA: bool = false;
-                const IS_WHOLE: bool = size_of::<$ty>() == Self::FIELDS.len() * size_of::<$number>();
+                const IS_WHOLE: bool = true;
                 crate::__struct_traits!($ty);
             }
 

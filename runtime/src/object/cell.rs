@@ -256,6 +256,11 @@ impl<'a, K> NodeRef<'a, K> {
         Some(self.step()?.element.get()?.1)
     }
 
+    /// Whether this view looks through an `Option` or a `Box`.
+    pub(crate) fn projects(self) -> bool {
+        self.step().is_some_and(|step| step.project.is_some())
+    }
+
     /// Borrows the data, exclusively if `write`.
     #[inline(always)]
     pub(crate) fn borrow(self, write: bool) -> Result<Guard<'a>, Refusal<'a, K>> {

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_int};
 use std::rc::Rc;
 
+use super::list::fixed;
 use super::members::CopyOf;
 use super::ty::{Collection, Form, Node};
 use super::wording::{borrow, path};
@@ -98,6 +99,18 @@ impl<'a> View<'a> {
         )))
     }
 
+    /// `table.insert` moves elements up before it stores the new one. If it stops at `key`, that
+    /// element is there twice, and removing it gives the list as it was.
+    #[cold]
+    #[inline(never)]
+    fn not_set(self, key: Value<'a>, error: Error) -> Error {
+        if !self.is_map && self.stack.is_called_by_table("insert").unwrap_or(false) {
+            // SAFETY: as in `get`. If nothing was moved, the key is past the end, and this refuses.
+            _ = unsafe { (self.operations.remove)(self.node, key) };
+        }
+        self.failed("set", Some(key), error)
+    }
+
     #[cold]
     #[inline(never)]
     fn failed(self, verb: &str, key: Option<Value<'_>>, error: Error) -> Error {
@@ -143,7 +156,7 @@ impl Native for NewIndex {
         let (view, key) = (View::first(stack)?, stack.at(2));
         // SAFETY: the operations are those of the node, which is at index 1.
         let set = unsafe { (view.operations.set)(view.node, key, stack.at(3)) };
-        set.map(|()| 0).map_err(|error| view.failed("set", Some(key), error))
+        set.map(|()| 0).map_err(|error| view.not_set(key, error))
     }
 }
 
@@ -151,7 +164,13 @@ struct Len;
 
 impl Native for Len {
     fn call(stack: Stack<'_>) -> Result<c_int> {
-        stack.push(View::first(stack)?.len()?).map(|_| 1)
+        let view = View::first(stack)?;
+        let len = view.len()?;
+        // `table.remove` asks this first, and would overwrite elements before it was refused.
+        if view.operations.is_fixed && stack.is_called_by_table("remove")? {
+            return Err(view.failed("remove from", None, fixed(len)));
+        }
+        stack.push(len).map(|_| 1)
     }
 }
 

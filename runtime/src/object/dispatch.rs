@@ -51,7 +51,10 @@ impl Native for Index {
         #[cold]
         fn unknown(stack: Stack<'_>, members: &Members) -> Result<c_int> {
             match members.metamethod("__index") {
-                Some(fallback) => fall_back(stack, fallback, 2),
+                Some(fallback) => fall_back(stack, fallback, 2).map_err(|error| {
+                    let (name, step) = (members.ty.name, stack.at(2).as_step());
+                    error.within(format_args!("cannot read {name}{step}"))
+                }),
                 None => Err(members.unknown(stack.at(2))),
             }
         }

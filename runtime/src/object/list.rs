@@ -1,4 +1,4 @@
-//! Live views of `Vec`, `VecDeque` and arrays.
+//! Live views of `Vec`, `VecDeque`, arrays and boxed slices.
 
 use std::collections::VecDeque;
 use std::marker::PhantomData;
@@ -17,6 +17,7 @@ pub trait List: ToLua + Sized + 'static {
     type Item: ToLua + 'static;
     /// Whether it crosses as a string when its items are bytes.
     const MAY_BE_TEXT: bool = false;
+    const IS_FIXED: bool = false;
 
     fn read<L: Lens<Value = Self::Item>>(value: Value<'_>) -> Result<Self>;
     fn items(&self) -> impl ExactSizeIterator<Item = &Self::Item>;
@@ -96,6 +97,7 @@ impl<T: ToLua + 'static> List for VecDeque<T> {
 
 impl<T: ToLua + 'static, const N: usize> List for [T; N] {
     type Item = T;
+    const IS_FIXED: bool = true;
     indexing!();
 
     fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
@@ -111,8 +113,27 @@ impl<T: ToLua + 'static, const N: usize> List for [T; N] {
     }
 }
 
+impl<T: ToLua + 'static> List for Box<[T]> {
+    type Item = T;
+    const MAY_BE_TEXT: bool = true;
+    const IS_FIXED: bool = true;
+    indexing!();
+
+    fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
+        Vec::read::<L>(value).map(Vec::into_boxed_slice)
+    }
+
+    fn insert_at(&mut self, _: usize, _: T) -> Result<()> {
+        Err(fixed(List::len(self)))
+    }
+
+    fn remove_at(&mut self, _: usize) -> Result<Option<T>> {
+        Err(fixed(List::len(self)))
+    }
+}
+
 #[cold]
-fn fixed(len: usize) -> Error {
+pub(super) fn fixed(len: usize) -> Error {
     Error::access(format_args!("its length is fixed at {len}"))
 }
 
@@ -130,6 +151,10 @@ impl<T: Live> Live for Vec<T> {
 }
 
 impl<T: Live> Live for VecDeque<T> {
+    type Lens = ListOf<Self, T::Lens>;
+}
+
+impl<T: Live> Live for Box<[T]> {
     type Lens = ListOf<Self, T::Lens>;
 }
 
@@ -177,6 +202,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
             insert: Self::insert,
             remove: Self::remove,
             keys: None,
+            is_fixed: C::IS_FIXED,
         }),
     };
 
@@ -217,7 +243,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
         let spot = Self::spot(owner, key, &n);
         // SAFETY: as in `get`. The closures run while the list is borrowed exclusively.
         unsafe {
-            if !L::FILLS_HOLES && value.is_nil() {
+            if value.is_nil() && (!L::FILLS_HOLES || Self::nil_clears(spot, n)?) {
                 return Self::clear(spot, n);
             }
             spot.assign::<L>(value, |list, new| {
@@ -229,6 +255,15 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
                 }
             })
         }
+    }
+
+    /// Where nil is an element like any other, writing it keeps the length. It clears only beyond
+    /// the list, and as the last step of `table.remove`.
+    #[inline(never)]
+    unsafe fn nil_clears(spot: Spot<'_>, n: usize) -> Result<bool> {
+        // SAFETY: the guard borrows the list.
+        let len = unsafe { Self::len(borrow(spot.owner, false)?.data) };
+        Ok(n > len || (n + 1 >= len && spot.label.stack().is_called_by_table("remove")?))
     }
 
     #[inline(never)]
@@ -254,7 +289,8 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
         // SAFETY: the guards borrow the list.
         unsafe {
             let appends = n >= Self::len(borrow(owner, false)?.data);
-            let shifted = if L::VIEW.is_none() || appends { None } else { shifted(spot, n, 1)? };
+            let spare = if L::VIEW.is_none() || appends { None } else { spare_views(spot)? };
+            let shifted = shift(spot, spare, n, 1)?;
             let guard = borrow(owner, true)?;
             match Self::len(guard.data) {
                 len if n > len => return Err(out_of_range(len)),
@@ -269,11 +305,14 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
         let spot = Self::spot(owner, key, &n);
         // SAFETY: as in `set`.
         let taken = unsafe {
-            let is_last = n.saturating_add(1) >= Self::len(borrow(owner, false)?.data);
-            let shifted = if L::VIEW.is_none() || is_last { None } else { shifted(spot, n, -1)? };
+            let spare = if L::VIEW.is_none() { None } else { spare_views(spot)? };
+            let mut shifted = None;
             let taken = spot.take::<L>(None, |list| match Self::len(list) {
                 len if n >= len => Err(out_of_range(len)),
-                _ => (*list.cast::<C>()).remove_at(n),
+                len => {
+                    shifted = shift(spot, spare.filter(|_| n + 1 < len), n, -1)?;
+                    (*list.cast::<C>()).remove_at(n)
+                }
             })?;
             follow(spot, shifted)?;
             taken
@@ -282,13 +321,21 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
     }
 }
 
-/// Pushes the list's table of views as it will be once an element is inserted at position `n`
-/// (`by` is 1) or removed there (-1). It is made first, because making it can fail.
-fn shifted<'a>(spot: Spot<'a>, n: usize, by: i64) -> Result<Option<Table<'a>>> {
-    if spot.views()?.is_none() {
-        return Ok(None);
-    }
-    let shifted = spot.push_views()?;
+/// Pushes an empty table of views, if the list has any.
+fn spare_views(spot: Spot<'_>) -> Result<Option<Table<'_>>> {
+    spot.views()?.map(|_| spot.push_views()).transpose()
+}
+
+/// Fills `spare` with the list's views as they will be once an element is inserted at position `n`
+/// (`by` is 1) or removed there (-1). That can fail, so it comes before the change, but after
+/// anything that can run a finalizer.
+fn shift<'a>(
+    spot: Spot<'a>,
+    spare: Option<Table<'a>>,
+    n: usize,
+    by: i64,
+) -> Result<Option<Table<'a>>> {
+    let Some(shifted) = spare else { return Ok(None) };
     let stack = shifted.value().stack();
     spot.views()?.expect("a table of views stays").for_each(|key, view| {
         let index = key.get::<i64>()?;
@@ -298,6 +345,8 @@ fn shifted<'a>(spot: Spot<'a>, n: usize, by: i64) -> Result<Option<Table<'a>>> {
             _ => shifted.set(stack.push(index + by)?, view),
         }
     })?;
+    // With this room, `follow` cannot fail after the list has changed.
+    stack.reserve(16)?;
     Ok(Some(shifted))
 }
 

@@ -105,6 +105,7 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
             insert: Self::set,
             remove: Self::remove,
             keys: Some(Self::keys),
+            is_fixed: false,
         }),
     };
 

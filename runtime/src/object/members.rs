@@ -51,10 +51,19 @@ impl Gathered {
     fn add(&mut self, ty: &'static Type, offset: usize, read_only: bool) -> Result<()> {
         let Some(form) = ty.as_struct() else { return Ok(()) };
         let first_inherited = self.methods.len();
+        let mut ambiguous = Vec::new();
         for field in form.fields {
             let (offset, read_only) = (offset + field.offset, read_only || field.read_only);
             match field.kind {
-                FieldKind::Flattened(inner) => self.add(inner(), offset, read_only)?,
+                FieldKind::Flattened(inner) => {
+                    let first = self.methods.len();
+                    self.add(inner(), offset, read_only)?;
+                    let (earlier, added) =
+                        self.methods[first_inherited..].split_at(first - first_inherited);
+                    let repeated =
+                        added.iter().filter(|new| earlier.iter().any(|old| old.name == new.name));
+                    ambiguous.extend(repeated.map(|method| method.name));
+                }
                 FieldKind::Property(access) => {
                     let (access, name) = (access(), field.name);
                     let property =
@@ -79,6 +88,9 @@ impl Gathered {
             self.add_property(Property::computed(name, getter, setter))?;
         }
         // A struct's own method overrides one of the same name from a flattened field.
+        if let Some(name) = ambiguous.iter().find(|&&name| own.iter().all(|own| own.name != name)) {
+            return Err(clash(name));
+        }
         let mut inherited = self.methods.split_off(first_inherited);
         inherited.retain(|method| own.iter().all(|other| other.name != method.name));
         self.methods.extend(own.into_iter().chain(inherited));

@@ -9,7 +9,7 @@ use super::create::{push_lent, push_root};
 use super::lens::{Lens, View};
 use super::members::{Found, Members};
 use super::structs::{Identity, LuaEntity};
-use super::ty::{FieldKind, Node, Property, Type};
+use super::ty::{FieldKind, Form, Node, Property, Type};
 use super::wording::{borrow, explain};
 use crate::convert::{
     Borrowed, Filled, Fit, Holder, Lends, Loans, Mode, Shape, Slot, ToLua, read_table,
@@ -144,19 +144,27 @@ impl<T: LuaEntity> Holder for ConsumedHolder<'_, T> {
     }
 }
 
+/// The root whose whole value `node` shows, if Lua owns it. An element that `:remove` took out of a
+/// collection is still a view, of its keeper.
+fn owner_of(node: Node<'_>) -> Option<Node<'_>> {
+    match node.parent() {
+        Some(keeper) => {
+            (matches!(keeper.kind.form, Form::Kept) && !node.projects()).then_some(keeper)
+        }
+        None => matches!(node.holding(), Holding::Owned | Holding::Consumed).then_some(node),
+    }
+}
+
 pub(crate) fn consume<T: LuaEntity>(value: Value<'_>) -> Result<T> {
-    let own = |node: &Node<'_>| {
-        std::ptr::eq(node.kind, T::ty())
-            && matches!(node.holding(), Holding::Owned | Holding::Consumed)
-    };
-    let node = Node::of(value).filter(own).ok_or_else(|| {
+    let node = Node::of(value).filter(|node| std::ptr::eq(node.kind, T::ty()));
+    let (node, owner) = node.and_then(|node| Some((node, owner_of(node)?))).ok_or_else(|| {
         Error::access(format_args!(
             "it takes the {} by value, but this one belongs to something else; use ':clone()'",
             T::NAME
         ))
     })?;
-    let data = node.consume().map_err(|refusal| explain(node, refusal))?;
-    // SAFETY: the node owned this `T`, and has let go of it.
+    let data = owner.consume().map_err(|refusal| explain(node, refusal))?;
+    // SAFETY: the root owned this `T`, and has let go of it.
     Ok(unsafe { data.cast::<T>().read() })
 }
 
@@ -169,8 +177,8 @@ fn not_clone(name: &str) -> Error {
 #[inline]
 pub fn read_object<T: LuaEntity>(value: Value<'_>) -> Result<T> {
     let Some((node, offset)) = find::<T>(value) else {
-        let mut object = MaybeUninit::<T>::uninit();
-        // SAFETY: there is room for a `T`, which a success has initialised.
+        let mut object = MaybeUninit::<T>::zeroed();
+        // SAFETY: there is room for a `T`, all of whose fields a success has initialised.
         return unsafe {
             build(value, T::ty(), object.as_mut_ptr().cast()).map(|()| object.assume_init())
         };

@@ -196,6 +196,7 @@ impl<'a> Spot<'a> {
             // Allocating can fail or run finalizers, so it is done before anything changes.
             let keeper = push_keeper::<L::Value>(self.stack(), lock)?;
             moving = self.view()?.map(|view| (keeper, view));
+            self.stack().reserve(3)?;
         }
         let old = take(borrow(self.owner, true)?.data)?;
         match (old, moving) {
@@ -207,7 +208,8 @@ impl<'a> Spot<'a> {
                 view.set_link(PARENT, userdata)?;
                 // SAFETY: the keeper holds the spot's old value, and the view now links to it.
                 unsafe { node.move_to(root) };
-                views.remove(self.label)?;
+                self.stack().push_nil()?;
+                views.replace(self.label, self.stack().last());
                 Ok(Taken::InView(view))
             }
         }

@@ -15,7 +15,7 @@ use crate::stack::Value;
 /// # Safety
 ///
 /// `ty` returns one static that holds `Type::of::<Self>()`. `FIELDS` describes `Self`, lists no
-/// field twice, and lists all of them if `IS_WHOLE`.
+/// field twice, and, if `IS_WHOLE`, lists all but those for which zeroes will do.
 pub unsafe trait Struct: ToLua + Sized + 'static {
     const NAME: &'static str;
     const FIELDS: &'static [Field];

@@ -129,6 +129,8 @@ pub(super) struct Collection {
     pub(super) remove: Operation,
     /// For a map: fills a slot with the list of its keys.
     pub(super) keys: Option<CopyOut>,
+    /// Whether its length cannot change.
+    pub(super) is_fixed: bool,
 }
 
 pub(super) const fn dropper<T>() -> Option<unsafe fn(*mut u8)> {
