@@ -37,6 +37,25 @@ fn each<L: Lens>() -> Each<L::Value, impl Fn(Value<'_>) -> Result<L::Value>> {
     Each { read: L::read, fills_holes: L::FILLS_HOLES, from_scalar: None }
 }
 
+fn read_items<L: Lens>(value: Value<'_>) -> Result<Vec<L::Value>> {
+    read_view::<L>(value)?.map_or_else(|| read_vec(value, each::<L>()), Ok)
+}
+
+/// Reads a list view element by element, if nil may be among them. A table made from it could not
+/// end in nil.
+fn read_view<L: Lens>(value: Value<'_>) -> Result<Option<Vec<L::Value>>> {
+    let Some(node) = Node::of_userdata(value).filter(|_| L::FILLS_HOLES) else { return Ok(None) };
+    let Form::List(list) = &node.kind.form else { return Ok(None) };
+    // SAFETY: the guard borrows the list that the operations were made for.
+    let len = unsafe { (list.len)(borrow(node, false)?.data) };
+    let stack = value.stack();
+    let item = |n: usize| {
+        let _scope = stack.scope();
+        L::read(value.lookup(stack.push(n)?)?).map_err(|error| error.at_index(n))
+    };
+    stack.nested(|| (1..=len).map(item).collect()).map(Some)
+}
+
 macro_rules! indexing {
     () => {
         fn items(&self) -> impl ExactSizeIterator<Item = &T> {
@@ -63,7 +82,7 @@ impl<T: ToLua + 'static> List for Vec<T> {
     fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
         match L::FROM_BYTES {
             Some(from_bytes) => value.as_bytes().map(from_bytes),
-            None => read_vec(value, each::<L>()),
+            None => read_items::<L>(value),
         }
     }
 
@@ -82,7 +101,7 @@ impl<T: ToLua + 'static> List for VecDeque<T> {
     indexing!();
 
     fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
-        read_vec(value, each::<L>()).map(Self::from)
+        read_items::<L>(value).map(Self::from)
     }
 
     fn insert_at(&mut self, n: usize, item: T) -> Result<()> {
@@ -101,7 +120,13 @@ impl<T: ToLua + 'static, const N: usize> List for [T; N] {
     indexing!();
 
     fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
-        read_array(value, each::<L>())
+        let Some(items) = read_view::<L>(value)? else { return read_array(value, each::<L>()) };
+        items.try_into().map_err(|items: Vec<T>| {
+            Error::conversion(format_args!(
+                "list of length {N} expected, got length {}",
+                items.len()
+            ))
+        })
     }
 
     fn insert_at(&mut self, _: usize, _: T) -> Result<()> {

@@ -105,6 +105,26 @@ fn nil_is_an_element_of_a_list_of_options() {
     assert_eq!(hero.slots, [Some(1), None, Some(3), None, None]);
 }
 
+#[derive(LuaEntity, Clone, Debug, Default, PartialEq)]
+struct Belts {
+    left: [Option<Item>; 2],
+    right: [Option<Item>; 2],
+    spare: Vec<Option<Item>>,
+}
+
+#[test]
+fn a_list_that_ends_in_nil_keeps_its_length_when_assigned() {
+    let belts = each_way(
+        Belts::default(),
+        "e.left[1] = Item.new('axe', 5)
+         e.left, e.right = e.right, e.left
+         fails_with('list of length 2 expected, got length 0', function() e.left = e.spare end)
+         e.spare = e.right",
+    );
+    let right = [Some(Item::new("axe", 5)), None];
+    assert_eq!(belts, Belts { left: [None, None], spare: right.to_vec(), right });
+}
+
 #[test]
 fn table_remove_shortens_a_list_of_options() {
     let hero = on_hero(
