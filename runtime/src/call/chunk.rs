@@ -40,9 +40,20 @@ impl<T: AsRef<[u8]>> Chunk<T> {
     /// numbers stay right.
     fn code(&self) -> Result<&[u8]> {
         let text = self.text.as_ref();
-        if matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] | [_, 0, ..]) {
-            let message = format_args!("{}: the file is UTF-16; save it as UTF-8", self.name());
-            return Err(Error::of(ErrorKind::Syntax, message).placed(String::new));
+        let refuse = |why: &str| {
+            let message = format_args!("{}: {why}", self.name());
+            Err(Error::of(ErrorKind::Syntax, message).placed(String::new))
+        };
+        match text {
+            [0x1b, ..] => {
+                return refuse(
+                    "it starts with an escape byte, as a binary chunk does; only source text is loaded",
+                );
+            }
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] | [_, 0, ..] => {
+                return refuse("the file is UTF-16; save it as UTF-8");
+            }
+            _ => {}
         }
         let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
         // Lua skips any first line of a file that starts with `#`. Elsewhere that may be an operator.
@@ -74,9 +85,18 @@ impl<T: AsRef<[u8]>> Chunk<T> {
             let Err(first) = stack.load(&expression, &self.name, None) else { return Ok(()) };
             self.load(stack, None).map(drop).map_err(|second| {
                 let unfinished = first.kind() == ErrorKind::Incomplete;
-                if unfinished && second.kind() == ErrorKind::Syntax { first } else { second }
+                let is_expression = unfinished || starts_no_statement(self.text());
+                if is_expression && second.kind() == ErrorKind::Syntax { first } else { second }
             })
         };
         invoke(stack, self.name(), load, ())
+    }
+}
+
+/// Whether `text` starts as only an expression can, so that its error as a statement says nothing.
+fn starts_no_statement(text: &[u8]) -> bool {
+    match text.trim_ascii_start() {
+        [b'-', b'-', ..] | [b'#', b'!', ..] => false,
+        rest => matches!(rest, [b'0'..=b'9' | b'{' | b'[' | b'"' | b'\'' | b'-' | b'#', ..]),
     }
 }

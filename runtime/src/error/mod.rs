@@ -199,6 +199,10 @@ impl Error {
     /// Adds the traceback. An earlier one is deeper, and stays.
     pub(crate) fn traced(mut self, traceback: Option<String>) -> Self {
         self.0.traceback = self.0.traceback.take().or(traceback);
+        // Running code loaded the unfinished source, so another line at a prompt would not help.
+        if self.0.kind == ErrorKind::Incomplete && self.0.traceback.is_some() {
+            self.0.kind = ErrorKind::Syntax;
+        }
         self
     }
 

@@ -89,3 +89,15 @@ fn unfinished_source_is_told_from_wrong_source() {
         assert_eq!(rt.eval::<()>(source).unwrap_err().kind(), ErrorKind::Syntax, "{source}");
     }
 }
+
+#[test]
+fn a_wrong_expression_is_blamed_where_it_goes_wrong() {
+    let error = runtime().eval::<()>("{a = 1,\n b = }").unwrap_err();
+    assert_eq!(error.to_string(), "eval:2: unexpected symbol near '}'");
+}
+
+#[test]
+fn an_unfinished_module_does_not_make_its_caller_unfinished() {
+    let rt = Runtime::builder().loader(|_| Ok(Some("if x then"))).build().unwrap();
+    assert_eq!(rt.eval::<()>("require 'half'").unwrap_err().kind(), ErrorKind::Syntax);
+}

@@ -1,5 +1,7 @@
 //! Living beside mlua.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use halua::prelude::*;
 use halua::{Error, ErrorKind, Halua, Mlua};
 use mlua::{ErrorContext, Function, Lua, MultiValue, Table};
@@ -149,4 +151,22 @@ fn errors_convert_both_ways_and_keep_their_cause() {
     assert_eq!((script.kind(), script.to_string().as_str()), (ErrorKind::Script, "old:1: no"));
     assert!(script.traceback().unwrap().starts_with("stack traceback:"));
     assert_eq!(Error::from(rt.lua().load("if").exec().unwrap_err()).kind(), ErrorKind::Incomplete);
+}
+
+#[test]
+fn a_panic_in_an_mlua_callback_goes_on_unwinding_as_mlua_defines() {
+    let rt = runtime();
+    let fuse = rt.lua().create_function(|_, ()| -> mlua::Result<()> { panic!("fuse") });
+    rt.set("fuse", fuse.unwrap()).unwrap();
+    let payload = catch_unwind(AssertUnwindSafe(|| rt.exec("fuse()"))).unwrap_err();
+    assert_eq!(payload.downcast_ref(), Some(&"fuse"));
+    assert_eq!(rt.eval::<u8>("1 + 1").unwrap(), 2);
+}
+
+#[test]
+fn a_thrown_table_reaches_another_runtime_as_its_message() {
+    let (rt, other) = (runtime(), runtime());
+    rt.bind_fn("ask", move || other.exec("error({})")).unwrap();
+    let (_, why): (bool, String) = rt.eval("pcall(ask)").unwrap();
+    assert_eq!(why, "error object is a table value");
 }

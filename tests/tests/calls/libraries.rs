@@ -51,7 +51,10 @@ fn by_default_load_takes_text_alone() {
     rt.set("binary", &binary).unwrap();
     let refused = "attempt to load a binary chunk (mode is 't')";
     assert_eq!(rt.eval::<((), String)>("load(binary, 'b', 'b')").unwrap().1, refused);
-    assert_eq!(rt.exec(&binary).unwrap_err().to_string(), refused);
+    assert_eq!(
+        rt.exec(&binary).unwrap_err().to_string(),
+        "exec: it starts with an escape byte, as a binary chunk does; only source text is loaded"
+    );
     let loaded = "load('return math.pi // 1')(), load('return x', 'x', 't', {x = 5})()";
     assert_eq!(rt.eval::<(u8, u8)>(loaded).unwrap(), (3, 5));
 }
