@@ -41,7 +41,7 @@ fn handles_act_on_the_running_coroutine() {
         lua.current_thread()
     }
     #[lua_fn]
-    fn boxed(fs: Box<[Function; 1]>) -> mlua::Result<mlua::Thread> {
+    fn boxed(fs: [Box<Function>; 1]) -> mlua::Result<mlua::Thread> {
         fs[0].call(())
     }
     let rt = bound::<(current, apply, boxed)>();
