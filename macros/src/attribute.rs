@@ -123,6 +123,7 @@ pub fn lua_module(arguments: TokenStream, input: TokenStream) -> TokenStream {
             let name = lua_name(options.string("name"), ident);
             let init = options.path("init");
             let lenient = options.flag("lenient").is_some();
+            let is_nested = options.hidden_flag(module::NESTED);
             let report = options.finish("a module");
             if name.value().split('.').any(str::is_empty) {
                 report.error(&name, "each part of a dotted name must have something in it");
@@ -134,6 +135,9 @@ pub fn lua_module(arguments: TokenStream, input: TokenStream) -> TokenStream {
                 init.as_ref(),
                 &contents,
             )));
+            if !is_nested {
+                items.push(Item::Verbatim(expand::items::export(krate, &name)));
+            }
             Some(TokenStream::new())
         },
     )

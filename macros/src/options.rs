@@ -96,6 +96,13 @@ impl<'r> Options<'r> {
         Some(key)
     }
 
+    /// A flag that one macro gives another, and that no message lists.
+    pub fn hidden_flag(&mut self, name: &'static str) -> bool {
+        let is_given = self.flag(name).is_some();
+        self.asked.pop();
+        is_given
+    }
+
     fn valued<T>(
         &mut self,
         name: &'static str,

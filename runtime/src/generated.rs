@@ -24,6 +24,8 @@ pub use crate::object::{
     copy_object, fit_object, has_field, lend_object, push_object, read_object,
 };
 use crate::object::{Lens, List, ListOf, LuaEntity, Map, MapOf, SequenceField, items_of};
+#[cfg(feature = "module")]
+pub use crate::runtime::open_module;
 
 /// Stands for a type, to ask about its traits.
 pub struct Probe<T: ?Sized>(PhantomData<T>);
@@ -471,4 +473,32 @@ macro_rules! __object_conversions {
             }
         }
     };
+}
+
+/// Exports a module as the function that `require` looks for in a native library.
+#[cfg(feature = "module")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __export_module {
+    ($module:ty, $symbol:literal) => {
+        const _: () = {
+            #[unsafe(export_name = $symbol)]
+            unsafe extern "C-unwind" fn open(
+                state: *mut $crate::mlua::lua_State,
+            ) -> ::core::ffi::c_int {
+                // SAFETY: only Lua calls this function.
+                unsafe { $crate::__private::open_module::<$module>(state) }
+            }
+        };
+    };
+    ($module:ty) => {
+        ::core::compile_error!("a native module's name may have only letters, digits, `_` and `.`");
+    };
+}
+
+#[cfg(not(feature = "module"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __export_module {
+    ($($unused:tt)*) => {};
 }

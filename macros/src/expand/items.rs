@@ -152,3 +152,11 @@ pub fn module(
         #bind
     }
 }
+
+/// The `luaopen_` function of the module that this goes into, if the runtime's `module` feature is on.
+pub fn export(krate: &Path, name: &LitStr) -> TokenStream {
+    let symbol = format!("luaopen_{}", name.value().replace('.', "_"));
+    let is_valid = symbol.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let symbol = is_valid.then(|| quote!(, #symbol));
+    quote!(#krate::__export_module!(Module #symbol);)
+}

@@ -18,6 +18,9 @@ pub struct Contents {
     pub allows: TokenStream,
 }
 
+/// Tells a module that it is part of another, and so is no native module by itself.
+pub const NESTED: &str = "__nested";
+
 fn is_macro(attribute: &Attribute, name: &str) -> bool {
     attribute.path().segments.last().is_some_and(|last| last.ident == name)
 }
@@ -32,8 +35,11 @@ pub fn parse(items: &mut [Item], lenient: bool, report: &mut Report) -> Contents
     let mut contents = Contents::default();
     for item in items {
         let Some(attributes) = attributes_of(item) else { continue };
-        if lenient {
-            attributes.iter_mut().for_each(make_lenient);
+        for attribute in attributes.iter_mut() {
+            if lenient {
+                add_option(attribute, &["lua_fn", "lua_methods", "lua_module"], "lenient");
+            }
+            add_option(attribute, &["lua_module"], NESTED);
         }
         let is_disabled = is_disabled(attributes);
         let has = |name: &str| !is_disabled && attributes.iter().any(|own| is_macro(own, name));
@@ -85,15 +91,15 @@ pub fn parse(items: &mut [Item], lenient: bool, report: &mut Report) -> Contents
     contents
 }
 
-fn make_lenient(attribute: &mut Attribute) {
-    let is_ours =
-        ["lua_fn", "lua_methods", "lua_module"].iter().any(|name| is_macro(attribute, name));
-    if !is_ours || mentions(attribute, "lenient") {
+/// Gives `attribute` the flag `option`, if it is one of `macros`.
+fn add_option(attribute: &mut Attribute, macros: &[&str], option: &str) {
+    if !macros.iter().any(|name| is_macro(attribute, name)) || mentions(attribute, option) {
         return;
     }
+    let option = quote::format_ident!("{option}");
     attribute.meta = match &attribute.meta {
-        Meta::List(syn::MetaList { path, tokens, .. }) => parse_quote!(#path(lenient, #tokens)),
-        other => parse_quote!(#other(lenient)),
+        Meta::List(syn::MetaList { path, tokens, .. }) => parse_quote!(#path(#option, #tokens)),
+        other => parse_quote!(#other(#option)),
     };
 }
 

@@ -77,20 +77,19 @@ impl<'f> RawStack<'f> {
 
     /// Removes the value at `index`. Those above it move down.
     pub fn remove(&mut self, index: i32) -> Result<()> {
-        self.0.rotate(self.at(index)?.index(), -1);
-        self.0.pop(1);
+        self.0.remove(self.at(index)?.index());
         Ok(())
     }
 
     /// Moves the top value to `index`. Those from there on move up.
     pub fn insert(&mut self, index: i32) -> Result<()> {
-        self.0.rotate(self.at(index)?.index(), 1);
+        self.0.insert(self.at(index)?.index());
         Ok(())
     }
 
     /// Overwrites the value at `index` with the top value, and pops that.
     pub fn replace(&mut self, index: i32) -> Result<()> {
-        self.at(index)?.assign(self.0.last());
+        self.at(index)?.assign(self.0.last())?;
         self.0.pop(1);
         Ok(())
     }

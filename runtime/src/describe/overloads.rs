@@ -129,11 +129,11 @@ impl Router for Overloads {
             return Ok(entry);
         }
         if this.spare == Spare::Commute && stack.top() == 2 && stack.at(1).kind() == Kind::Number {
-            stack.rotate(1, 1);
+            stack.insert(1);
             if let Some(entry) = this.choose(stack) {
                 return Ok(entry);
             }
-            stack.rotate(1, 1);
+            stack.insert(1);
         }
         match this.spare {
             Spare::False => Ok(Entry::of::<Unequal>()),

@@ -2,6 +2,10 @@
 
 mod builder;
 mod facade;
+#[cfg(feature = "module")]
+mod native;
 
 pub use builder::Builder;
 pub use facade::{Runtime, bind_into};
+#[cfg(feature = "module")]
+pub use native::open_module;

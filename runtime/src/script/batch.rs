@@ -180,8 +180,8 @@ fn call_listed<const CAREFUL: bool>(world: &World, ids: &[EntityId], call: Call<
                     Some((_, class)) if class.number == number && !list.is_nil() => class,
                     _ => {
                         let (class, _scope) = (world.class(number), stack.scope());
-                        list.assign(class.list.push(stack)?);
-                        table.assign(class.push_table(stack)?.value());
+                        list.assign(class.list.push(stack)?)?;
+                        table.assign(class.push_table(stack)?.value())?;
                         class
                     }
                 };

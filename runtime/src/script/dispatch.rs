@@ -116,7 +116,7 @@ impl Native for IndexPastCache {
         let root = checked(stack, class, Node::of_userdata(userdata))?;
         match class.members().find(stack.at(2)) {
             Some(Found::Property(property)) => {
-                stack.at(1).assign(userdata);
+                stack.at(1).assign(userdata)?;
                 // SAFETY: as in `Index`; the root has taken the cache's place.
                 unsafe { property.read(stack, root).map(|()| 1) }
             }

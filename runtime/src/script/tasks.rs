@@ -137,10 +137,9 @@ impl Native for Start {
             return Err(stack.at(2).mismatch("function").within("bad argument #1 to 'start'"));
         }
         // The function goes below the entity, which becomes its first argument.
-        stack.at(1).push()?;
-        stack.at(1).assign(stack.at(2));
-        stack.at(2).assign(stack.last());
-        stack.pop(1);
+        stack.at(2).push()?;
+        stack.remove(2);
+        stack.insert(1);
         let tasks = stack.singleton::<Tasks>()?;
         tasks.run(stack, entity, |name| stack.start(stack.top() - 1, name)).map(|()| 0)
     }

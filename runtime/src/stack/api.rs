@@ -195,11 +195,11 @@ pub(super) unsafe fn push_copy(state: *mut lua_State, index: c_int) {
     }
 }
 
-/// Copies one slot to another. Both must be in the frame.
+/// Pops the top value into a slot below it.
 #[inline]
-pub(super) unsafe fn copy(state: *mut lua_State, from: c_int, to: c_int) {
+pub(super) unsafe fn pop_into(state: *mut lua_State, index: c_int) {
     // SAFETY: by the module's contract.
-    unsafe { ffi::lua_copy(state, from, to) }
+    unsafe { ffi::lua_replace(state, index) }
 }
 
 /// Remembers a value in the frame, which the caller keeps alive in the registry.

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use mlua::ffi;
@@ -45,14 +44,12 @@ impl Value<'_> {
 
 impl<'a> Stack<'a> {
     pub(crate) fn push_mlua(self, value: &mlua::Value) -> Result<Value<'a>> {
+        if value.weak_lua().is_some_and(|owner| *owner != self.shared.lua) {
+            return Err(Error::conversion("the value belongs to another runtime"));
+        }
         on_mlua_thread(self, |raw| {
-            // mlua checks that a handle is its own by panicking, before it pushes anything.
             // SAFETY: there is room on both threads, which belong to one state.
-            catch_unwind(AssertUnwindSafe(|| unsafe { raw.push_value(value) }))
-                .map_err(|_| Error::conversion("the value belongs to another runtime"))??;
-            // SAFETY: as above.
-            unsafe { ffi::lua_xmove(raw.state(), self.state(), 1) };
-            Ok(())
+            unsafe { raw.push_value(value).map(|()| ffi::lua_xmove(raw.state(), self.state(), 1)) }
         })?;
         Ok(self.last())
     }
@@ -97,8 +94,7 @@ impl<'a> Stack<'a> {
         for n in 1..=packed.count {
             table.element(n as usize)?;
         }
-        self.rotate(table.value().index, -1);
-        self.pop(1);
+        self.remove(table.value().index);
         Ok(packed.count)
     }
 }

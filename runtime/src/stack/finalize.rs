@@ -44,11 +44,11 @@ impl Finalizer {
     pub(crate) const fn of<F: Finalize>() -> Self {
         unsafe extern "C" fn destructor<F: Finalize>(_: *mut lua_State, memory: *mut c_void) {
             let outer = IS_SWEEPING.replace(true);
-            // SAFETY: Luau calls this with the userdata that was made with it. Nothing can resurrect
-            // one, so it is not in use.
-            contain(|| {
-                _ = NonNull::new(memory).map(|memory| unsafe { F::finalize(memory.cast()) })
-            });
+            if let Some(memory) = NonNull::new(memory) {
+                // SAFETY: Luau calls this with the userdata that was made with it. Nothing can
+                // resurrect one, so it is not in use.
+                contain(|| _ = unsafe { F::finalize(memory.cast()) });
+            }
             IS_SWEEPING.set(outer);
         }
         Self { metamethod: Entry::of::<Collect<F>>(), destructor: destructor::<F> }

@@ -42,7 +42,7 @@ impl<'a> Stack<'a> {
     /// Pops `captured` values into a new function, which finds them with [`captured`](Self::captured).
     pub(crate) fn push_closure(self, entry: Entry, captured: c_int) -> Result<Value<'a>> {
         self.push_address(self.shared)?;
-        self.rotate(self.top() - captured, 1);
+        self.insert(self.top() - captured);
         // SAFETY: the upvalues are on top, the `Shared` first, as an `Entry` expects.
         unsafe {
             self.allocate(captured + 1, 1, |state| {
@@ -80,7 +80,7 @@ impl<'a> Stack<'a> {
         // SAFETY: it was just initialised, and the stack keeps it alive.
         unsafe { holder.as_ref() }.set(Some(Rc::new(body)));
         self.push_address(holder.as_ptr())?;
-        self.rotate(self.top() - 1, 1);
+        self.insert(self.top() - 1);
         self.push_closure(Entry::of::<CallBoxed>(), 2)
     }
 }
@@ -102,7 +102,7 @@ impl Value<'_> {
     /// Overwrites an upvalue, if [`upvalue`](Self::upvalue) finds it.
     pub(crate) fn set_upvalue(self, n: c_int, value: Self) -> Result<()> {
         if let Some(slot) = self.upvalue(n)? {
-            slot.assign(value);
+            slot.assign(value)?;
             // SAFETY: the function has this upvalue, and setting it pops the value on top.
             unsafe { ffi::lua_setupvalue(self.stack.state(), self.index, n) };
         }

@@ -145,16 +145,28 @@ impl<'a> Stack<'a> {
     /// Moves the top value to `index` and pops everything above it.
     #[inline]
     pub(crate) fn collapse_to(self, index: c_int) -> Value<'a> {
-        self.at(index).assign(self.last());
-        self.truncate(index);
+        let top = self.top();
+        assert!((1..=top).contains(&index));
+        if index < top {
+            // SAFETY: the slot is in the frame, below the top.
+            unsafe { prim::pop_into(self.state(), index) };
+            self.truncate(index);
+        }
         self.at(index)
     }
 
-    /// Rotates the values from `index` up by `steps` towards the top.
-    pub(crate) fn rotate(self, index: c_int, steps: c_int) {
-        assert!(index > 0 && steps.abs() <= self.top() - index + 1 && index <= self.top());
-        // SAFETY: the segment is in the frame, as just checked. Rotating cannot raise.
-        unsafe { ffi::lua_rotate(self.state(), index, steps) }
+    /// Moves the top value to `index`. Those from there on move up.
+    pub(crate) fn insert(self, index: c_int) {
+        assert!((1..=self.top()).contains(&index));
+        // SAFETY: the slot is in the frame, as just checked.
+        unsafe { ffi::lua_insert(self.state(), index) }
+    }
+
+    /// Removes the value at `index`. Those above it move down.
+    pub(crate) fn remove(self, index: c_int) {
+        assert!((1..=self.top()).contains(&index));
+        // SAFETY: the slot is in the frame, as just checked.
+        unsafe { ffi::lua_remove(self.state(), index) }
     }
 
     /// Makes room for `count` more values.

@@ -40,7 +40,7 @@ pub(crate) struct Shared {
     /// The last stretch of the host's stack, where no further re-entry may start.
     reserve: std::ops::Range<usize>,
     /// Weak, because values inside Lua hold handles, and must not keep their own state open.
-    lua: WeakLua,
+    pub(super) lua: WeakLua,
     this: Weak<Shared>,
     store: Store,
 }

@@ -311,7 +311,8 @@ impl<'a> Table<'a> {
         if old.is_nil() {
             return self.0.stack.pop(1);
         }
-        old.assign(value);
+        self.0.stack.pop(1);
+        value.push().expect("there is room");
         // SAFETY: the slot holds a table that has the key, and the value is on top.
         unsafe { ffi::lua_rawseti(self.state(), self.0.index, n as _) }
     }
@@ -339,7 +340,7 @@ impl<'a> Table<'a> {
                 write(self.state(), self.0.index);
                 return Ok(());
             }
-            stack.rotate(self.0.push()?.index - operands, 1);
+            stack.insert(self.0.push()?.index - operands);
             stack.protect(operands + 1, 0, move |state| write(state, 1))
         }
     }

@@ -211,10 +211,12 @@ impl<'a> Value<'a> {
 
     /// Overwrites this slot with `other`.
     #[inline(always)]
-    pub(crate) fn assign(self, other: Self) {
-        assert!(self.index.max(other.index) <= self.stack.top());
-        // SAFETY: both slots are in the frame, as just checked.
-        unsafe { prim::copy(self.stack.state(), other.index, self.index) }
+    pub(crate) fn assign(self, other: Self) -> Result<()> {
+        assert!(!self.is_missing());
+        other.push()?;
+        // SAFETY: the slot is in the frame, below the top.
+        unsafe { prim::pop_into(self.stack.state(), self.index) };
+        Ok(())
     }
 
     /// Equality without metamethods.

@@ -11,7 +11,7 @@ const MODES: &[&str] = cfg_select! {
         "collectgarbage('generational') collectgarbage('param', 'minormul', 1)",
     ],
     feature = "lua54" => &["collectgarbage('incremental', 0, 1000, 1)", "collectgarbage('generational', 1, 1)"],
-    feature = "luau" => &["collectgarbage('setgoal', 101) collectgarbage('setstepmul', 1000)"],
+    feature = "luau" => &["collectgarbage('restart')"],
     _ => &["collectgarbage('setpause', 0) collectgarbage('setstepmul', 1000)"],
 };
 

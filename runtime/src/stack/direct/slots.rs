@@ -211,9 +211,13 @@ pub(in crate::stack) unsafe fn push_copy(state: *mut lua_State, index: c_int) {
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn copy(state: *mut lua_State, from: c_int, to: c_int) {
-    // SAFETY: both slots are in the frame.
-    unsafe { store(base(state).add(to as usize), *base(state).add(from as usize)) }
+pub(in crate::stack) unsafe fn pop_into(state: *mut lua_State, index: c_int) {
+    // SAFETY: the slot is in the frame, below the top.
+    unsafe {
+        let last = (*state.cast::<State>()).top.sub(1);
+        (*state.cast::<State>()).top = last;
+        store(base(state).add(index as usize), *last);
+    }
 }
 
 #[inline(always)]
