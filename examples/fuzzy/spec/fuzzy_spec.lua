@@ -29,6 +29,12 @@ describe("score", function()
     assert.same({ 3, 7 }, positions("ef", "dr\195\169  fin"))
   end)
 
+  it("refuses a query too long to score", function()
+    local text = ("a"):rep(1001)
+    assert.equal(1000, #positions(text:sub(2), text))
+    assert.error_matches(function() fuzzy.score(text, text) end, "the query is longer than 1000 bytes")
+  end)
+
   it("takes strings that are not UTF-8", function()
     assert.same({ 3, 6 }, positions("ab", "\255\0a\226\130b"))
   end)

@@ -21,14 +21,18 @@ mod fuzzy {
         query: &[u8],
         text: &[u8],
         #[lua(default)] options: Options,
-    ) -> Option<(u32, Vec<usize>)> {
-        Query::new(query, &options).locate(text)
+    ) -> Result<Option<(u32, Vec<usize>)>, String> {
+        Ok(Query::new(query, &options)?.locate(text))
     }
 
     /// The items that match, best first.
     #[lua_fn]
-    fn filter(query: &[u8], items: Vec<Vec<u8>>, #[lua(default)] options: Options) -> Vec<Hit> {
-        Query::new(query, &options).rank(&items)
+    fn filter(
+        query: &[u8],
+        items: Vec<Vec<u8>>,
+        #[lua(default)] options: Options,
+    ) -> Result<Vec<Hit>, String> {
+        Ok(Query::new(query, &options)?.rank(&items))
     }
 
     /// Strings that stay in Rust, so that each search need not copy them.
@@ -57,8 +61,12 @@ mod fuzzy {
         }
 
         /// The items that match, best first.
-        fn search(&self, query: &[u8], #[lua(default)] options: Options) -> Vec<Hit> {
-            Query::new(query, &options).rank(&self.items)
+        fn search(
+            &self,
+            query: &[u8],
+            #[lua(default)] options: Options,
+        ) -> Result<Vec<Hit>, String> {
+            Ok(Query::new(query, &options)?.rank(&self.items))
         }
 
         #[lua(meta = "len")]

@@ -49,6 +49,9 @@ thread_local! {
     static MATCHER: RefCell<Matcher> = RefCell::default();
 }
 
+/// nucleo's scores have 16 bits, which a much longer query would overflow.
+const LONGEST_QUERY: usize = 1000;
+
 pub struct Query {
     pattern: Pattern,
     config: Config,
@@ -56,7 +59,10 @@ pub struct Query {
 }
 
 impl Query {
-    pub fn new(query: &[u8], options: &Options) -> Self {
+    pub fn new(query: &[u8], options: &Options) -> Result<Self, String> {
+        if query.len() > LONGEST_QUERY {
+            return Err(format!("the query is longer than {LONGEST_QUERY} bytes"));
+        }
         let query = String::from_utf8_lossy(query);
         let case = match options.case {
             Case::Smart => CaseMatching::Smart,
@@ -69,7 +75,7 @@ impl Query {
             Pattern::parse(&query, case, Normalization::Smart)
         };
         let config = if options.paths { Config::DEFAULT.match_paths() } else { Config::DEFAULT };
-        Self { pattern, config, limit: options.limit.unwrap_or(usize::MAX) }
+        Ok(Self { pattern, config, limit: options.limit.unwrap_or(usize::MAX) })
     }
 
     /// The best matches. Of two with the same score, the earlier comes first.
