@@ -23,7 +23,7 @@ pub struct Game {
     pub scoreboard: Entity<Scoreboard>,
     pub log: Log,
     hero: EntityId,
-    rt: Runtime,
+    pub rt: Runtime,
 }
 
 impl Game {

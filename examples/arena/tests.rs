@@ -184,3 +184,11 @@ fn any_size_of_terminal_can_be_drawn() {
         assert_eq!(played.screen(width, height).contains('@'), width >= 24, "{width} by {height}");
     }
 }
+
+/// To refresh the file: `UPDATE_EXPECT=1 cargo test --example arena`.
+#[test]
+fn the_editor_definitions_are_current() {
+    let game = Game::new(Path::new(SCRIPTS), 1).unwrap();
+    expect_test::expect_file![concat!(env!("CARGO_MANIFEST_DIR"), "/definitions.lua")]
+        .assert_eq(&game.rt.definitions());
+}

@@ -36,11 +36,16 @@ fn minutes(count: f64) -> f64 {
     count * 60.0
 }
 
-/// What the file at `path` sets, a line for each setting.
-fn describe(path: &Path, platform: &str) -> halua::Result<Vec<String>> {
+fn start(platform: &str) -> halua::Result<Runtime> {
     let rt = Runtime::new()?;
     rt.bind::<minutes>()?;
     rt.set("platform", platform)?;
+    Ok(rt)
+}
+
+/// What the file at `path` sets, a line for each setting.
+fn describe(path: &Path, platform: &str) -> halua::Result<Vec<String>> {
+    let rt = start(platform)?;
     rt.run_file(path)?;
 
     let Window { title, size: [width, height], mode, vsync } = rt.get("window")?;
@@ -87,4 +92,12 @@ fn the_settings_are_read() {
             "wave 2: 7 enemies at speed 1.5",
         ]
     );
+}
+
+/// To refresh the file: `UPDATE_EXPECT=1 cargo test --example config`.
+#[test]
+fn the_editor_definitions_are_current() {
+    let rt = start("linux").unwrap();
+    expect_test::expect_file![concat!(env!("CARGO_MANIFEST_DIR"), "/config/definitions.lua")]
+        .assert_eq(&rt.definitions());
 }

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use halua::prelude::*;
 
+const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cubes/cube.lua");
 const CUBES: u32 = 10_000;
 const FRAMES: u32 = 600;
 
@@ -27,10 +28,12 @@ struct Cube {
 
 #[lua_methods]
 impl Cube {
+    /// Takes `amount` off the cube's health.
     fn damage(&mut self, amount: i64) {
         self.health -= amount;
     }
 
+    /// Whether any health is left.
     #[lua(get)]
     fn alive(&self) -> bool {
         self.health > 0
@@ -38,8 +41,7 @@ impl Cube {
 }
 
 fn main() -> halua::Result<()> {
-    let script = std::env::args_os().nth(1);
-    let script = script.unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/cubes/cube.lua").into());
+    let script = std::env::args_os().nth(1).unwrap_or(SCRIPT.into());
     let rt = Runtime::new()?;
     let cubes = rt.load_class_as::<Cube>("cube", script)?;
     for id in 0..CUBES {
@@ -67,4 +69,13 @@ fn main() -> halua::Result<()> {
         );
     }
     Ok(())
+}
+
+/// To refresh the file: `UPDATE_EXPECT=1 cargo test --example cubes`.
+#[test]
+fn the_editor_definitions_are_current() {
+    let rt = Runtime::new().unwrap();
+    rt.load_class::<Cube>(SCRIPT).unwrap();
+    expect_test::expect_file![concat!(env!("CARGO_MANIFEST_DIR"), "/cubes/definitions.lua")]
+        .assert_eq(&rt.definitions());
 }

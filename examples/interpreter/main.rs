@@ -124,6 +124,14 @@ mod tests {
         lines.try_iter().collect()
     }
 
+    /// To refresh the file: `UPDATE_EXPECT=1 cargo test --example interpreter`.
+    #[test]
+    fn the_editor_definitions_are_current() {
+        let rt = start(Runtime::builder()).unwrap();
+        expect_test::expect_file![concat!(env!("CARGO_MANIFEST_DIR"), "/definitions.lua")]
+            .assert_eq(&rt.definitions());
+    }
+
     #[test]
     fn a_script_runs_with_its_arguments() {
         let tour = concat!(env!("CARGO_MANIFEST_DIR"), "/tour.lua").into();

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{Ident, Item, ItemFn, Path};
 
 use crate::model::signature::{Common, Signature};
-use crate::model::{lua_name, mentions, methods, module};
+use crate::model::{doc, lua_name, mentions, methods, module};
 use crate::options::{Options, is_lua};
 use crate::report::Report;
 use crate::{conditions, expand};
@@ -117,7 +117,8 @@ pub fn lua_module(arguments: TokenStream, input: TokenStream) -> TokenStream {
         arguments,
         input,
         |item, krate, mut options| {
-            let Item::Mod(syn::ItemMod { ident, content: Some((_, items)), .. }) = item else {
+            let Item::Mod(syn::ItemMod { attrs, ident, content: Some((_, items)), .. }) = item
+            else {
                 return None;
             };
             let name = lua_name(options.string("name"), ident);
@@ -132,6 +133,7 @@ pub fn lua_module(arguments: TokenStream, input: TokenStream) -> TokenStream {
             items.push(Item::Verbatim(expand::items::module(
                 krate,
                 &name,
+                &doc(attrs),
                 init.as_ref(),
                 &contents,
             )));

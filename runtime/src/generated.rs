@@ -12,20 +12,20 @@ use std::hash::Hash;
 use std::marker::PhantomData;
 
 pub use crate::convert::{
-    Codec, Data, Fields, Fit, Frame, Loans, Results, Role, Shape, Site, body, codec, entry,
+    Codec, Data, Fields, Fit, Frame, Loans, Part, Results, Role, Shape, Site, body, codec, entry,
     raw_entry, read_discriminant, read_variant, unknown_variant, untagged,
 };
 use crate::convert::{Filled, FromLua, Slot, ToLua, as_list};
 use crate::describe::Bind;
-pub use crate::describe::{Function, Item, Namespace, Parameter};
+pub use crate::describe::{Function, Item, Namespace, Note, Parameter};
 use crate::error::{Error, Result};
 pub use crate::object::{
     Field, FieldOf, Identity, Live, Member, ObjectLens, Plain, Struct, StructLens, Type,
-    copy_object, fit_object, has_field, lend_object, push_object, read_object,
+    copy_object, fit_object, has_field, lend_object, push_object, read_object, shape_of,
 };
 use crate::object::{Lens, List, ListOf, LuaEntity, Map, MapOf, SequenceField, items_of};
 #[cfg(feature = "module")]
-pub use crate::runtime::open_module;
+pub use crate::runtime::{open_definitions, open_module};
 
 /// Stands for a type, to ask about its traits.
 pub struct Probe<T: ?Sized>(PhantomData<T>);
@@ -45,6 +45,7 @@ pub mod probes {
         AnyContext as _, AnyParam as _, AnySelf as _, BorrowedParam as _, CopiedParam as _,
         LentContext as _, ObjectParam as _, ObjectSelf as _, OwnedParam as _, WrittenParam as _,
     };
+    pub use super::shapes::{AnyShape as _, IteratorShape as _, ValueShape as _};
     pub use super::{
         AnyError as _, AnyField as _, AnyResult as _, CollectionField as _, IteratorResult as _,
         Lacks as _, LiveField as _, PlainReturn as _, StandardError as _, ValueResult as _,
@@ -64,7 +65,11 @@ macro_rules! rung {
 #[path = "generated/parameters.rs"]
 mod parameters;
 
+#[path = "generated/shapes.rs"]
+mod shapes;
+
 pub use parameters::Cloned;
+pub use shapes::{data_shape, part, result_of, unreached};
 
 // What a result is. The last rung is there to report a type that is neither.
 rung!(ValueResult for &&Probe<T> where [T: ToLua] { fn returned(&self) -> AsValue { AsValue } });
@@ -370,6 +375,7 @@ pub const unsafe fn flattened<T: Object>(offset: usize) -> Field {
 pub trait Lacks<T> {
     const FIELDS: &'static [Field] = &[];
     const MEMBERS: &'static [Member] = &[];
+    const GIVES: fn() -> Shape = Shape::any;
     const IS_COPY: bool = false;
     const CLONE: Option<fn(&T) -> T> = None;
     const EQUAL: Option<fn(&T, &T) -> bool> = None;
@@ -384,6 +390,10 @@ impl<T: Struct> Probe<T> {
 
 impl<T: OneLuaMethodsBlockPerType> Probe<T> {
     pub const MEMBERS: &'static [Member] = T::LUA_MEMBERS;
+}
+
+impl<T: ToLua> Probe<T> {
+    pub const GIVES: fn() -> Shape = T::gives;
 }
 
 impl<T: Copy> Probe<T> {
@@ -449,7 +459,7 @@ macro_rules! __object_conversions {
             }
 
             fn accepts() -> $crate::__private::Shape {
-                $crate::__private::Shape::Named(<Self as $crate::__private::Struct>::NAME)
+                $crate::__private::shape_of::<Self>()
             }
         }
 
@@ -471,6 +481,10 @@ macro_rules! __object_conversions {
             ) -> $crate::Result<$crate::Filled<'s>> {
                 $crate::__private::lend_object(self, __slot, __loans)
             }
+
+            fn gives() -> $crate::__private::Shape {
+                $crate::__private::shape_of::<Self>()
+            }
         }
     };
 }
@@ -488,6 +502,14 @@ macro_rules! __export_module {
             ) -> ::core::ffi::c_int {
                 // SAFETY: only Lua calls this function.
                 unsafe { $crate::__private::open_module::<$module>(state) }
+            }
+
+            #[unsafe(export_name = ::core::concat!($symbol, "_definitions"))]
+            unsafe extern "C-unwind" fn open_definitions(
+                state: *mut $crate::mlua::lua_State,
+            ) -> ::core::ffi::c_int {
+                // SAFETY: only Lua calls this function.
+                unsafe { $crate::__private::open_definitions::<$module>(state) }
             }
         };
     };

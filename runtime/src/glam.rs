@@ -9,7 +9,8 @@ use ::glam::{
 };
 use halua_macros::lua_methods;
 
-use crate::__private::{Field, FieldOf, Member, Plain, Struct};
+use crate::__private::{Field, FieldOf, Member, Note, Plain, Struct};
+use crate::convert::ToLua;
 use crate::error::{Error, Result};
 
 /// Makes `$ty`, whose components are `$number`s, an object with these methods.
@@ -35,8 +36,9 @@ macro_rules! object {
                 const NAME: &'static str = stringify!($ty);
                 const FIELDS: &'static [Field] = &[$({
                     let access = || FieldOf::through::<Plain<$number>>().erase();
+                    let note = Note { doc: "", shape: <$number>::gives };
                     // SAFETY: as above.
-                    unsafe { Field::new(stringify!($axis), $n * size_of::<$number>(), false, access) }
+                    unsafe { Field::new(stringify!($axis), $n * size_of::<$number>(), false, access, note) }
                 }),*];
                 const MEMBERS: &'static [Member] = <Methods as Struct>::MEMBERS;
                 const IS_DATA: bool = false;

@@ -50,6 +50,8 @@ mod object;
 
 mod script;
 
+mod editor;
+
 mod runtime;
 
 #[doc(hidden)]
@@ -68,7 +70,7 @@ pub use error::{EntityId, Error, ErrorKind, Failure, Result};
 pub use halua_macros::*;
 pub use mlua;
 pub use object::LuaEntity;
-pub use runtime::{Builder, Runtime, bind_into};
+pub use runtime::{Builder, Runtime, bind_into, definitions};
 pub use script::{Class, Entity, EntityMut, EntityRef, SpawnError};
 pub use stack::Value;
 

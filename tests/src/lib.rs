@@ -14,6 +14,7 @@ manual! {
     readme: "README.md",
     attributes: "docs/attributes.md",
     conversions: "docs/conversions.md",
+    editor: "docs/editor.md",
     embedding: "docs/embedding.md",
     entities: "docs/entities.md",
     objects: "docs/objects.md",

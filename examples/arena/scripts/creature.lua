@@ -2,6 +2,8 @@
 
 local fire = require "lib.fire"
 
+creature.style = { glyph = "?", color = "white" }
+creature.toughness = 1
 creature.cooldown = 1 -- seconds between attacks
 creature.flash_time = 0.1
 

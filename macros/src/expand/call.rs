@@ -4,9 +4,9 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Ident, LitStr, Path, Type};
 
-use super::{ends, fallback, function_of, local, shown_at};
+use super::{ends, fallback, function_of, local, notes, shown_at};
 use crate::model::signature::{Param, Receiver, Signature, Source, is_spelled_owned};
-use crate::model::{Via, bare};
+use crate::model::{Fallback, Via, bare};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -21,6 +21,7 @@ pub struct Call<'a> {
     /// The type whose method this is.
     pub owner: Option<&'a Type>,
     pub name: &'a LitStr,
+    pub doc: &'a TokenStream,
     pub signature: &'a Signature,
     pub role: Role,
 }
@@ -37,14 +38,40 @@ impl Call<'_> {
             let params = self.signature.params.iter().map(|param| self.describe(param));
             (params.collect(), quote!(#krate::__private::entry(#closure)))
         };
+        let note = self.note();
         quote! {
             #krate::__private::Function {
                 name: #name,
                 lenient: #lenient,
                 params: || ::std::vec![#(#params),*],
+                note: #note,
                 entry: #entry,
             }
         }
+    }
+
+    /// An expression for the doc comment, and the shape of the results or of what a setter takes.
+    pub fn note(&self) -> TokenStream {
+        let Self { krate, signature, .. } = self;
+        let private = quote!(#krate::__private);
+        let assigned = signature.arguments().last().filter(|_| self.role == Role::Setter);
+        let shape = match (assigned, signature.output.as_ref().map(bare)) {
+            _ if signature.common.raw.is_some() => quote!(#private::Shape::anything),
+            (Some(param), _) => {
+                let param = self.describe(param);
+                quote!(|| #param.shape())
+            }
+            (None, None | Some(Type::Never(_))) => quote!(#private::Shape::nil),
+            (None, Some(_)) => {
+                let callee = self.callee();
+                let args = signature.params.iter().map(|_| quote!(#private::unreached()));
+                let call = quote!(|| #private::Returned(#callee(#(#args),*)).settle());
+                let failure =
+                    signature.common.returns_errors.as_ref().map(|_| quote!(.or_message()));
+                quote!(|| (&&&#private::result_of(#call)).result_shape() #failure)
+            }
+        };
+        notes::note(krate, self.doc, &shape)
     }
 
     fn callee(&self) -> TokenStream {
@@ -112,14 +139,19 @@ impl Call<'_> {
 
     fn describe(&self, param: &Param) -> TokenStream {
         let (krate, name, value) = (self.krate, &param.name, local("value"));
-        match (self.passing(param), self.converter(param)) {
+        let mut described = match (self.passing(param), self.converter(param)) {
             (Some(passing), _) => quote!(#passing.describe(#name)),
             (None, convert) => quote! {
                 #krate::__private::Parameter::with(#name, |#value| {
                     #krate::__private::Fit::exact_if((#convert)(#value).is_ok())
                 })
             },
+        };
+        if let Source::Argument { via, default, .. } = &param.source {
+            described.extend(matches!(via, Via::Sequence).then(|| quote!(.sequence())));
+            described.extend(default.iter().map(Fallback::text).map(|text| quote!(.or(#text))));
         }
+        described
     }
 
     fn hold(&self, param: &Param) -> TokenStream {

@@ -7,7 +7,7 @@ use quote::quote;
 use syn::{Generics, Ident, LitStr, Path, parse_quote};
 
 use super::entity::{codec_with, impl_struct, property};
-use super::{fallback, local, scoped};
+use super::{fallback, local, notes, scoped};
 use crate::model::data::{Body, Data, Field, Form, Skipped, Tagging, Variant};
 use crate::model::{Fallback, Via, mentions};
 
@@ -33,6 +33,7 @@ pub fn expand(data: &Data) -> TokenStream {
         quote!(fn fit(#value: #krate::Value<'_>) -> #krate::__private::Fit { (#codec.fit)(#value) })
     });
 
+    let shape = notes::data_shape(data);
     let generics = bounded(data);
     let (params, arguments, bounds) = generics.split_for_impl();
     let (lens, described) = match described(data) {
@@ -48,13 +49,17 @@ pub fn expand(data: &Data) -> TokenStream {
             #fit
 
             fn accepts() -> #krate::__private::Shape {
-                #krate::__private::Shape::Named(#name)
+                <Self as #krate::ToLua>::gives()
             }
         }
 
         impl #params #krate::ToLua for #ident #arguments #bounds {
             fn to_lua<'__slot>(&self, #slot: #krate::Slot<'__slot>) -> #krate::Result<#krate::Filled<'__slot>> {
                 #write
+            }
+
+            fn gives() -> #krate::__private::Shape {
+                #shape
             }
         }
 
@@ -112,7 +117,9 @@ fn described(data: &Data) -> Option<TokenStream> {
             Via::Sequence => quote!((#krate::__private::listed::<#ty>().field)()),
             Via::With(_) => plain,
         };
-        property(krate, (&field.member, ty), &field.name, false, &access)
+        // Editors learn of these fields from the type's own shape.
+        let note = notes::note(krate, &quote!(""), &quote!(#krate::__private::Shape::any));
+        property(krate, (&field.member, ty), &field.name, false, &access, &note)
     });
     let items = quote! {
         const MEMBERS: &'static [#krate::__private::Member] = &[];
@@ -285,7 +292,7 @@ struct Enum<'a> {
 
 impl Enum<'_> {
     fn record<'a>(&'a self, variant: &'a Variant) -> Record<'a> {
-        let Variant { ident, name, body } = variant;
+        let Variant { ident, name, body, .. } = variant;
         let tag = match self.tagging {
             Tagging::Key(key) => Some((key, name)),
             _ => None,

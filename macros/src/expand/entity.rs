@@ -4,12 +4,12 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{LitStr, Member, Path, Type};
 
-use super::{ends, function_of, local, scoped};
+use super::{ends, function_of, local, notes, scoped};
 use crate::model::Via;
 use crate::model::entity::{Entity, Field, FieldKind};
 
 pub fn expand(entity: &Entity) -> TokenStream {
-    let Entity { krate, ident, name, is_whole, .. } = entity;
+    let Entity { krate, ident, name, doc, is_whole, .. } = entity;
     let fields = entity.fields.iter().map(|field| describe(krate, field));
     let identity = entity.is_id.then(|| {
         quote! {
@@ -19,6 +19,7 @@ pub fn expand(entity: &Entity) -> TokenStream {
     });
     let items = quote! {
         const MEMBERS: &'static [#krate::__private::Member] = <#krate::__private::Probe<#ident>>::MEMBERS;
+        const DOC: &'static ::core::primitive::str = #doc;
         const IS_DATA: ::core::primitive::bool = false;
         const IS_WHOLE: ::core::primitive::bool = #is_whole;
         #identity
@@ -53,14 +54,16 @@ pub fn property(
     name: &LitStr,
     read_only: bool,
     access: &TokenStream,
+    note: &TokenStream,
 ) -> TokenStream {
-    let (closure, typed) = (local("access"), local("field"));
+    let (closure, typed, noted) = (local("access"), local("field"), local("note"));
     quote!({
         let #closure = || {
             let #typed: #krate::__private::FieldOf<#ty> = #access;
             #typed.erase()
         };
-        unsafe { #krate::__private::Field::new(#name, ::core::mem::offset_of!(Self, #member), #read_only, #closure) }
+        let #noted = #note;
+        unsafe { #krate::__private::Field::new(#name, ::core::mem::offset_of!(Self, #member), #read_only, #closure, #noted) }
     })
 }
 
@@ -77,7 +80,7 @@ pub fn codec_with(krate: &Path, ty: &Type, module: &Path, read_only: bool) -> To
     }
 }
 
-fn describe(krate: &Path, Field { member, ty, kind }: &Field) -> TokenStream {
+fn describe(krate: &Path, Field { member, ty, doc, kind }: &Field) -> TokenStream {
     let FieldKind::Property { name, read_only, via } = kind else {
         return quote!(unsafe { #krate::__private::flattened::<#ty>(::core::mem::offset_of!(Self, #member)) });
     };
@@ -91,5 +94,6 @@ fn describe(krate: &Path, Field { member, ty, kind }: &Field) -> TokenStream {
             quote!(#krate::__private::FieldOf::coded(|| #codec))
         }
     };
-    property(krate, (member, ty), name, *read_only, &access)
+    let note = notes::note(krate, doc, &notes::shape(krate, ty, via));
+    property(krate, (member, ty), name, *read_only, &access, &note)
 }

@@ -6,11 +6,11 @@ use syn::ext::IdentExt;
 use syn::{Ident, ItemFn, ItemImpl, LitStr, Path, Type};
 
 use super::call::{Call, Role};
-use super::{local, scoped, shown_at};
+use super::{local, notes, scoped, shown_at};
 use crate::model::methods::{Kind, Member};
 use crate::model::module::Contents;
 use crate::model::signature::Signature;
-use crate::model::{allows, lua_name};
+use crate::model::{Via, allows, doc, lua_name};
 
 /// `impl Bind for ty`, whose `items` runs `body` on the list in `__items`.
 fn bind(krate: &Path, ty: &Ident, body: &TokenStream) -> TokenStream {
@@ -31,8 +31,9 @@ pub fn function(krate: &Path, function: &ItemFn, signature: Option<&Signature>) 
     let ident = Ident::new_raw(&function.sig.ident.unraw().to_string(), span);
     let body = signature.map(|signature| {
         let name = &lua_name(signature.common.name.clone(), &signature.ident);
+        let doc = &doc(&function.attrs);
         let descriptor =
-            Call { krate, owner: None, name, signature, role: Role::Function }.descriptor();
+            Call { krate, owner: None, name, doc, signature, role: Role::Function }.descriptor();
         let items = local("items");
         quote!(#items.push(#krate::__private::Item::Function(&const { #descriptor }));)
     });
@@ -46,16 +47,23 @@ pub fn function(krate: &Path, function: &ItemFn, signature: Option<&Signature>) 
     }
 }
 
-fn constant(krate: &Path, name: &LitStr, path: &TokenStream, ty: &Type) -> TokenStream {
+fn constant(
+    krate: &Path,
+    Member { name, doc, .. }: &Member,
+    path: &TokenStream,
+    ty: &Type,
+) -> TokenStream {
+    let note = notes::note(krate, doc, &notes::shape(krate, ty, &Via::Traits));
     let slot = local("slot");
-    quote!(#krate::__private::Item::Constant(#name, |#slot| #krate::__private::constant::<#ty>(#path, #slot)))
+    quote!(#krate::__private::Item::Constant(#name, |#slot| #krate::__private::constant::<#ty>(#path, #slot), #note))
 }
 
 pub fn methods(krate: &Path, block: &ItemImpl, members: &[Member]) -> TokenStream {
     let owner = &*block.self_ty;
     let private = quote!(#krate::__private);
-    let descriptors = members.iter().map(|Member { name, kind, .. }| {
-        let call = |signature, role| Call { krate, owner: Some(owner), name, signature, role };
+    let descriptors = members.iter().map(|member| {
+        let Member { name, kind, doc, .. } = member;
+        let call = |signature, role| Call { krate, owner: Some(owner), name, doc, signature, role };
         match kind {
             Kind::Function(signature) if signature.is_method() => {
                 let descriptor = call(signature, Role::Method).descriptor();
@@ -72,15 +80,17 @@ pub fn methods(krate: &Path, block: &ItemImpl, members: &[Member]) -> TokenStrea
                 quote!(#private::Member::Meta(#descriptor))
             }
             Kind::Getter(signature) => {
-                let closure = call(signature, Role::Getter).closure();
-                quote!(#private::Member::Getter(#name, #private::body(#closure)))
+                let call = call(signature, Role::Getter);
+                let (closure, note) = (call.closure(), call.note());
+                quote!(#private::Member::Getter(#name, #private::body(#closure), #note))
             }
             Kind::Setter(signature) => {
-                let closure = call(signature, Role::Setter).closure();
-                quote!(#private::Member::Setter(#name, #private::body(#closure)))
+                let call = call(signature, Role::Setter);
+                let (closure, note) = (call.closure(), call.note());
+                quote!(#private::Member::Setter(#name, #private::body(#closure), #note))
             }
             Kind::Constant(ident, ty) => {
-                let item = constant(krate, name, &quote!(Self::#ident), ty);
+                let item = constant(krate, member, &quote!(Self::#ident), ty);
                 quote!(#private::Member::Associated(#item))
             }
         }
@@ -118,13 +128,14 @@ pub fn methods(krate: &Path, block: &ItemImpl, members: &[Member]) -> TokenStrea
 pub fn module(
     krate: &Path,
     name: &LitStr,
+    doc: &TokenStream,
     init: Option<&Path>,
     contents: &Contents,
 ) -> TokenStream {
     let (items, lua, table) = (local("items"), local("lua"), local("table"));
     let bound = &contents.bound;
     let constants = contents.constants.iter().filter_map(|member| match &member.kind {
-        Kind::Constant(ident, ty) => Some(constant(krate, &member.name, &quote!(#ident), ty)),
+        Kind::Constant(ident, ty) => Some(constant(krate, member, &quote!(#ident), ty)),
         _ => None,
     });
     let init = match init {
@@ -133,9 +144,11 @@ pub fn module(
             #krate::__private::init(#init, #lua, #table)
         })),
     };
+    let note = notes::note(krate, doc, &quote!(#krate::__private::Shape::any));
     let body = quote! {
         #items.push(#krate::__private::Item::Table(#krate::__private::Namespace {
             name: #name,
+            note: #note,
             items: |#items| {
                 #(<#bound as #krate::Bind>::items(#items);)*
                 #(#items.push(#constants);)*

@@ -9,6 +9,7 @@ pub mod call;
 pub mod data;
 pub mod entity;
 pub mod items;
+mod notes;
 pub mod stand_in;
 
 use proc_macro2::{Span, TokenStream};

@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use syn::{DeriveInput, Generics, Ident, LitStr, Member, Path, Type};
 
 use super::entity::member_and_name;
-use super::{Fallback, Via, allows, check_unique, has_repr, lua_name};
+use super::{Fallback, Via, allows, check_unique, doc, has_repr, lua_name};
 use crate::options::Options;
 use crate::report::Report;
 
@@ -26,6 +26,7 @@ pub struct Data {
     pub ident: Ident,
     pub generics: Generics,
     pub name: LitStr,
+    pub doc: TokenStream,
     pub form: Form,
     pub allows: TokenStream,
 }
@@ -52,6 +53,7 @@ pub enum Tagging {
 pub struct Variant {
     pub ident: Ident,
     pub name: LitStr,
+    pub doc: TokenStream,
     pub body: Body,
 }
 
@@ -67,6 +69,7 @@ pub struct Field {
     pub member: Member,
     pub ty: Type,
     pub name: LitStr,
+    pub doc: TokenStream,
     pub via: Via,
     pub default: Option<Fallback>,
 }
@@ -133,7 +136,7 @@ impl Data {
         }
         let allows = allows(attributes.into_iter().flatten());
         let (ident, generics) = (input.ident.clone(), input.generics.clone());
-        Some(Self { krate, ident, generics, name, form, allows })
+        Some(Self { krate, ident, generics, name, doc: doc(&input.attrs), form, allows })
     }
 }
 
@@ -206,6 +209,7 @@ impl Variant {
         Self {
             ident: variant.ident.clone(),
             name,
+            doc: doc(&variant.attrs),
             body: Body::parse(&variant.fields, case, lenient, report),
         }
     }
@@ -236,7 +240,14 @@ impl Body {
             };
             let via = Via::parse(&mut options);
             options.finish(if is_positional { "an unnamed field" } else { "a data field" });
-            body.fields.push(Field { member, ty: ty.clone(), name, via, default });
+            body.fields.push(Field {
+                member,
+                ty: ty.clone(),
+                name,
+                doc: doc(&field.attrs),
+                via,
+                default,
+            });
         }
         check_unique(body.fields.iter().map(|field| &field.name), report);
         body

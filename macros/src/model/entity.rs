@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use syn::{Data, DeriveInput, Ident, LitStr, Member, Path, Type};
 
-use super::{Via, allows, check_unique, has_repr, lua_name};
+use super::{Via, allows, check_unique, doc, has_repr, lua_name};
 use crate::options::{Options, is_lua};
 use crate::report::Report;
 
@@ -11,6 +11,7 @@ pub struct Entity {
     pub krate: Path,
     pub ident: Ident,
     pub name: LitStr,
+    pub doc: TokenStream,
     pub is_id: bool,
     pub fields: Vec<Field>,
     /// Whether `fields` has every field of the struct.
@@ -21,6 +22,7 @@ pub struct Entity {
 pub struct Field {
     pub member: Member,
     pub ty: Type,
+    pub doc: TokenStream,
     pub kind: FieldKind,
 }
 
@@ -74,6 +76,7 @@ impl Entity {
             krate,
             ident: input.ident.clone(),
             name,
+            doc: doc(&input.attrs),
             is_id: id.is_some(),
             fields,
             is_whole,
@@ -112,7 +115,7 @@ pub fn member_and_name(n: usize, field: &syn::Field) -> (Member, LitStr) {
 impl Field {
     fn parse(n: usize, field: &syn::Field, report: &mut Report) -> Option<Self> {
         let (member, own_name) = member_and_name(n, field);
-        let ty = field.ty.clone();
+        let (ty, doc) = (field.ty.clone(), doc(&field.attrs));
         let mut options = Options::from_attributes(&field.attrs, report);
         if let Some(skip) = options.flag("skip") {
             options.finish_beside(&skip);
@@ -120,12 +123,12 @@ impl Field {
         }
         if let Some(flatten) = options.flag("flatten") {
             options.finish_beside(&flatten);
-            return Some(Self { member, ty, kind: FieldKind::Flattened });
+            return Some(Self { member, ty, doc, kind: FieldKind::Flattened });
         }
         let name = options.string("name").unwrap_or(own_name);
         let read_only = options.flag("readonly").is_some();
         let via = Via::parse(&mut options);
         options.finish("a field");
-        Some(Self { member, ty, kind: FieldKind::Property { name, read_only, via } })
+        Some(Self { member, ty, doc, kind: FieldKind::Property { name, read_only, via } })
     }
 }

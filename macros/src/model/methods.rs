@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{Ident, ImplItem, ImplItemFn, ItemImpl, LitStr, Type};
 
 use super::signature::{Common, Signature, Source};
-use super::{Via, allows, check_unique, lua_name};
+use super::{Via, allows, check_unique, doc, lua_name};
 use crate::conditions::{attributes_of_param, is_disabled};
 use crate::options::{Options, is_lua};
 use crate::report::Report;
@@ -42,6 +42,7 @@ const METAMETHODS: [(&str, usize, usize); 25] = [
 pub struct Member {
     pub name: LitStr,
     pub kind: Kind,
+    pub doc: TokenStream,
     pub allows: TokenStream,
 }
 
@@ -94,7 +95,7 @@ pub fn parse_constant(
     options.finish("a constant");
     let kind = Kind::Constant(ident.clone(), ty.clone());
     let is_bound = !is_disabled(attributes) && ident != "_";
-    is_bound.then(|| Member { name, kind, allows: allows(&*attributes) })
+    is_bound.then(|| Member { name, kind, doc: doc(attributes), allows: allows(&*attributes) })
 }
 
 fn parse_function(function: &mut ImplItemFn, lenient: bool, report: &mut Report) -> Option<Member> {
@@ -154,7 +155,7 @@ fn parse_function(function: &mut ImplItemFn, lenient: bool, report: &mut Report)
                 (lua_name(given, &signature.ident), Kind::Function(signature))
             }
         };
-        Member { name, kind, allows }
+        Member { name, kind, doc: doc(&function.attrs), allows }
     })
 }
 

@@ -34,6 +34,18 @@ pub fn allows<'a>(attributes: impl IntoIterator<Item = &'a Attribute>) -> TokenS
     attributes.into_iter().filter_map(allow).collect()
 }
 
+/// An expression for the text of an item's doc comments.
+pub fn doc(attributes: &[Attribute]) -> TokenStream {
+    let lines = attributes.iter().filter_map(|attribute| match &attribute.meta {
+        Meta::NameValue(line) if line.path.is_ident("doc") => Some(&line.value),
+        _ => None,
+    });
+    match &*lines.collect::<Vec<_>>() {
+        [] => quote!(""),
+        lines => quote!(::core::concat!(#(#lines, "\n"),*)),
+    }
+}
+
 /// Whether `word` is among `tokens`, at any depth.
 pub fn mentions(tokens: &impl ToTokens, word: &str) -> bool {
     tokens.to_token_stream().into_iter().any(|token| match token {
@@ -101,6 +113,14 @@ impl Fallback {
     pub fn parse(options: &mut Options<'_>) -> Option<Self> {
         let (_, value) = options.any("default")?;
         Some(value.map(Box::new).map_or(Self::Inferred, Self::Given))
+    }
+
+    /// The default as an editor shows it.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Inferred => String::new(),
+            Self::Given(given) => given.to_token_stream().to_string(),
+        }
     }
 }
 

@@ -95,6 +95,10 @@ impl ToLua for Callback {
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         slot.fill(|stack| self.0.push(stack))
     }
+
+    fn gives() -> Shape {
+        Self::accepts()
+    }
 }
 
 impl mlua::FromLua for Callback {
@@ -161,7 +165,7 @@ impl<Args, R> fmt::Debug for TypedCallback<Args, R> {
     }
 }
 
-impl<Args: 'static, R: 'static> FromLua for TypedCallback<Args, R> {
+impl<Args: ToLua + 'static, R: FromLua> FromLua for TypedCallback<Args, R> {
     fn from_lua(value: Value<'_>) -> Result<Self> {
         value.get::<Callback>().map(Self::from)
     }
@@ -171,12 +175,16 @@ impl<Args: 'static, R: 'static> FromLua for TypedCallback<Args, R> {
     }
 
     fn accepts() -> Shape {
-        Callback::accepts()
+        Shape::Function(Args::gives().into(), R::accepts().into())
     }
 }
 
 impl<Args, R> ToLua for TypedCallback<Args, R> {
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         self.0.to_lua(slot)
+    }
+
+    fn gives() -> Shape {
+        Callback::gives()
     }
 }

@@ -72,6 +72,14 @@ impl<T: ToLua> ToLua for [T] {
             None => write_list(slot, self.iter(), T::to_lua),
         }
     }
+
+    fn gives() -> Shape {
+        if T::as_bytes(&[]).is_some() {
+            Shape::Named("string")
+        } else {
+            Shape::List(T::gives().into())
+        }
+    }
 }
 
 impl<T: ToLua> ToLua for Vec<T> {
@@ -86,6 +94,10 @@ impl<T: ToLua> ToLua for Vec<T> {
             Some(_) => self.to_lua(slot),
             None => write_list(slot, self.into_iter(), T::move_to_lua),
         }
+    }
+
+    fn gives() -> Shape {
+        <[T]>::gives()
     }
 }
 
@@ -108,6 +120,10 @@ impl<T: ToLua> ToLua for Box<[T]> {
 
     fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
         self.into_vec().move_to_lua(slot)
+    }
+
+    fn gives() -> Shape {
+        <[T]>::gives()
     }
 }
 
@@ -175,6 +191,10 @@ impl<T: ToLua> ToLua for VecDeque<T> {
     fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
         write_list(slot, self.into_iter(), T::move_to_lua)
     }
+
+    fn gives() -> Shape {
+        Shape::List(T::gives().into())
+    }
 }
 
 /// Reads an array. Its length is known, so nils may stand anywhere if the elements take them.
@@ -211,6 +231,10 @@ impl<T: ToLua, const N: usize> ToLua for [T; N] {
 
     fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
         write_list(slot, self.into_iter(), T::move_to_lua)
+    }
+
+    fn gives() -> Shape {
+        Shape::List(T::gives().into())
     }
 }
 
@@ -316,6 +340,10 @@ macro_rules! keyed {
             fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
                 write_map(slot, self.into_iter(), K::move_to_lua, V::move_to_lua)
             }
+
+            fn gives() -> Shape {
+                Shape::Map(K::gives().into(), V::gives().into())
+            }
         }
 
         impl<K: FromLua + $($key)* $(, $S: BuildHasher + Default + 'static)?> FromLua
@@ -333,6 +361,10 @@ macro_rules! keyed {
         impl<K: ToLua $(, $S)?> ToLua for $Set<K $(, $S)?> {
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 write_map(slot, self.iter().map(|key| (key, true)), K::to_lua, bool::move_to_lua)
+            }
+
+            fn gives() -> Shape {
+                Shape::Map(K::gives().into(), bool::gives().into())
             }
         }
     )*};

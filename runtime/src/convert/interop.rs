@@ -152,6 +152,10 @@ macro_rules! handles {
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 write(<$ty>::clone(self), slot)
             }
+
+            fn gives() -> Shape {
+                $shape
+            }
         }
     )*};
 }
@@ -199,6 +203,10 @@ impl ToLua for mlua::MultiValue {
         Self: 'l,
     {
         self.into_iter().try_for_each(|value| list.push(value))
+    }
+
+    fn gives() -> Shape {
+        Shape::anything()
     }
 }
 

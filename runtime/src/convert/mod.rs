@@ -37,7 +37,7 @@ pub use interop::{Halua, Mlua};
 pub(crate) use interop::{from_mlua, to_mlua};
 pub use param::{Borrowed, ByCopy, ByRef, ByValue, Copied, Holder, Lends, Param, Takes};
 pub use raw::{RawStack, raw_entry};
-pub use shape::{Fit, Shape};
+pub use shape::{Fit, Part, Shape};
 pub(crate) use slot::Mode;
 pub use slot::{Filled, Loans, Slot, Spread};
 pub(crate) use tables::{Each, SNAPSHOT, each, read_table};
@@ -201,6 +201,12 @@ pub trait ToLua {
         Self: Sized + 'l,
     {
         list.push(self)
+    }
+
+    /// What the type gives, in Lua's terms.
+    #[doc(hidden)]
+    fn gives() -> Shape {
+        Shape::Any
     }
 }
 

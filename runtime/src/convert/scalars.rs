@@ -87,6 +87,10 @@ macro_rules! integers {
         }
 
         impl ToLua for $ty {
+            fn gives() -> Shape {
+                Self::accepts()
+            }
+
             #[inline(always)]
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 let scalar = self.to_scalar().ok_or_else(|| too_large(&{ *self }))?;
@@ -117,6 +121,10 @@ macro_rules! integers {
             #[inline]
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 slot.put(self.get())
+            }
+
+            fn gives() -> Shape {
+                Self::accepts()
             }
         }
     )*};
@@ -155,6 +163,10 @@ macro_rules! scalars {
         }
 
         impl ToLua for $ty {
+            fn gives() -> Shape {
+                Self::accepts()
+            }
+
             #[inline(always)]
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 slot.fill(|stack| stack.push_scalar($write((*self).into())))
@@ -226,5 +238,9 @@ impl FromLua for Duration {
 impl ToLua for Duration {
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         slot.put(self.as_secs_f64())
+    }
+
+    fn gives() -> Shape {
+        Self::accepts()
     }
 }

@@ -118,12 +118,20 @@ impl ToLua for str {
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         slot.fill(|stack| stack.push_bytes(self.as_bytes()))
     }
+
+    fn gives() -> Shape {
+        Shape::Named("string")
+    }
 }
 
 impl ToLua for String {
     #[inline]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         self.as_str().to_lua(slot)
+    }
+
+    fn gives() -> Shape {
+        Shape::Named("string")
     }
 }
 
@@ -133,6 +141,10 @@ impl ToLua for OsStr {
             .ok_or_else(|| Error::conversion(format_args!("{self:?} is not valid Unicode")))?
             .to_lua(slot)
     }
+
+    fn gives() -> Shape {
+        Shape::Named("string")
+    }
 }
 
 macro_rules! like_os_str {
@@ -140,6 +152,10 @@ macro_rules! like_os_str {
         impl ToLua for $ty {
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 AsRef::<OsStr>::as_ref(self).to_lua(slot)
+            }
+
+            fn gives() -> Shape {
+                Shape::Named("string")
             }
         }
     )*};
@@ -162,5 +178,9 @@ impl FromLua for char {
 impl ToLua for char {
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         self.encode_utf8(&mut [0; 4]).to_lua(slot)
+    }
+
+    fn gives() -> Shape {
+        Shape::Named("string")
     }
 }

@@ -134,6 +134,10 @@ impl<T: ToLua> ToLua for Variadic<T> {
     {
         self.into_iter().try_for_each(|value| list.push(value))
     }
+
+    fn gives() -> Shape {
+        Shape::Rest(T::gives().into())
+    }
 }
 
 impl FromLua for () {
@@ -163,6 +167,10 @@ impl ToLua for () {
         Self: 'l,
     {
         Ok(())
+    }
+
+    fn gives() -> Shape {
+        Shape::nil()
     }
 }
 
@@ -218,6 +226,10 @@ macro_rules! tuples {
             {
                 $(if $T::IS_REST { self.$n.spread(list)? } else { list.push(self.$n)? })+
                 Ok(())
+            }
+
+            fn gives() -> Shape {
+                Shape::Tuple(vec![$($T::gives()),+])
             }
         }
     )*};

@@ -82,6 +82,10 @@ impl<T: ToLua> ToLua for Option<T> {
     {
         optional(self, slot, |value, slot| value.pass(slot, loans))
     }
+
+    fn gives() -> Shape {
+        Shape::Optional(T::gives().into())
+    }
 }
 
 impl<T: ToLua + ?Sized> ToLua for &T {
@@ -101,6 +105,10 @@ impl<T: ToLua + ?Sized> ToLua for &T {
         Self: 'l,
     {
         T::lend(self, slot, loans)
+    }
+
+    fn gives() -> Shape {
+        T::gives().single()
     }
 }
 
@@ -132,11 +140,19 @@ impl<T: ToLua> ToLua for Box<T> {
     fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
         T::move_to_lua(*self, slot)
     }
+
+    fn gives() -> Shape {
+        T::gives().single()
+    }
 }
 
 impl ToLua for Box<str> {
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         str::to_lua(self, slot)
+    }
+
+    fn gives() -> Shape {
+        str::gives()
     }
 }
 
@@ -147,6 +163,10 @@ macro_rules! shared {
             #[inline]
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 T::to_lua(self, slot.borrowed())
+            }
+
+            fn gives() -> Shape {
+                T::gives().single()
             }
         }
     )*};

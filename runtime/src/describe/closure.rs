@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::error::Error as StdError;
 use std::ffi::c_int;
 
+use super::Parameter;
 use crate::convert::{
-    Borrowed, ByRef, ByValue, Frame, FromLua, Lends, Param, Results, Role, Site, ToLua,
+    Borrowed, ByRef, ByValue, Frame, FromLua, Lends, Param, Results, Role, Shape, Site, ToLua,
 };
 use crate::error::{Error, Result};
 use crate::stack::{Stack, Value};
@@ -22,6 +23,10 @@ use crate::stack::{Stack, Value};
 pub trait IntoFunction<Marker>: 'static {
     #[doc(hidden)]
     fn push<'a>(self, stack: Stack<'a>, name: &str) -> Result<Value<'a>>;
+
+    /// The parameters and the results.
+    #[doc(hidden)]
+    fn signature() -> (Vec<Parameter>, Shape);
 }
 
 /// A closure's parameter. Types that borrow are told from the rest by inference.
@@ -42,6 +47,7 @@ type Item<'f, 'h, P, How> = <<P as Param<How>>::Holder<'f> as Lends>::Item<'h>;
 /// What a closure returns.
 pub trait Outcome<How> {
     fn finish<'f>(self, frame: &Frame<'f>) -> Result<Results<'f>>;
+    fn gives() -> Shape;
 }
 
 pub struct Plain;
@@ -52,12 +58,20 @@ impl<T: ToLua> Outcome<Plain> for T {
     fn finish<'f>(self, frame: &Frame<'f>) -> Result<Results<'f>> {
         frame.finish(self)
     }
+
+    fn gives() -> Shape {
+        <T as ToLua>::gives()
+    }
 }
 
 impl<T: ToLua, E: Into<Box<dyn StdError + Send + Sync>>> Outcome<Fallible> for Result<T, E> {
     #[inline]
     fn finish<'f>(self, frame: &Frame<'f>) -> Result<Results<'f>> {
         frame.finish(self.map_err(Error::external)?)
+    }
+
+    fn gives() -> Shape {
+        <T as ToLua>::gives()
     }
 }
 
@@ -98,6 +112,10 @@ macro_rules! closures {
                     frame.end()?;
                     call(closure, $($arg.get()?),*).finish(frame)
                 })
+            }
+
+            fn signature() -> (Vec<Parameter>, Shape) {
+                (vec![$(Parameter::of::<$P, $How>($P::HOW, "")),*], R::gives())
             }
         }
     )*};

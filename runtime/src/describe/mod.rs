@@ -17,26 +17,64 @@ pub struct Function {
     /// Whether extra arguments are ignored.
     pub lenient: bool,
     pub params: fn() -> Vec<Parameter>,
+    pub note: Note,
     pub entry: Entry,
+}
+
+/// What an editor shows of a value, or of a function and its results.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Note {
+    pub doc: &'static str,
+    pub shape: fn() -> Shape,
 }
 
 #[doc(hidden)]
 pub struct Parameter {
-    name: &'static str,
-    takes: Takes,
+    pub(crate) name: &'static str,
+    pub(crate) takes: Takes,
     fit: fn(Value<'_>) -> Fit,
     accepts: fn() -> Shape,
+    is_sequence: bool,
+    /// For one that has a default: that default as written, or nothing.
+    pub(crate) default: Option<&'static str>,
 }
 
 #[doc(hidden)]
 impl Parameter {
     pub fn of<P: Param<How>, How>(_: How, name: &'static str) -> Self {
-        Self { name, takes: P::TAKES, fit: P::fit, accepts: P::accepts }
+        Self {
+            name,
+            takes: P::TAKES,
+            fit: P::fit,
+            accepts: P::accepts,
+            is_sequence: false,
+            default: None,
+        }
     }
 
     /// A parameter that a `with` module converts.
     pub fn with(name: &'static str, fit: fn(Value<'_>) -> Fit) -> Self {
-        Self { name, takes: Takes::One, fit, accepts: || Shape::Any }
+        Self {
+            name,
+            takes: Takes::One,
+            fit,
+            accepts: Shape::any,
+            is_sequence: false,
+            default: None,
+        }
+    }
+
+    pub fn sequence(self) -> Self {
+        Self { is_sequence: true, ..self }
+    }
+
+    pub fn or(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    pub fn shape(&self) -> Shape {
+        if self.is_sequence { Shape::sequence() } else { (self.accepts)() }
     }
 }
 
@@ -45,7 +83,7 @@ impl Parameter {
 #[doc(hidden)]
 pub enum Item {
     Function(&'static Function),
-    Constant(&'static str, for<'s> fn(Slot<'s>) -> Result<Filled<'s>>),
+    Constant(&'static str, for<'s> fn(Slot<'s>) -> Result<Filled<'s>>, Note),
     Table(Namespace),
 }
 
@@ -55,6 +93,8 @@ pub enum Item {
 pub struct Namespace {
     /// A module's name may have dots.
     pub name: &'static str,
+    /// Its shape is the type's, or `Any` for a module.
+    pub note: Note,
     pub items: fn(&mut Vec<Item>),
     pub init: Option<fn(&mlua::Lua, &mlua::Table) -> Result<()>>,
 }
@@ -98,7 +138,7 @@ impl Item {
     pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::Function(function) => function.name,
-            Self::Constant(name, _) => name,
+            Self::Constant(name, ..) => name,
             Self::Table(namespace) => namespace.name,
         }
     }
@@ -170,7 +210,7 @@ fn push_group<'a>(stack: Stack<'a>, name: &'static str, group: &[Item]) -> Resul
     });
     match (functions.collect::<Option<Vec<_>>>(), group) {
         (Some(functions), _) => Overloads::push(stack, name, &functions, Spare::Raise),
-        (_, [Item::Constant(_, write)]) => {
+        (_, [Item::Constant(_, write, _)]) => {
             // One value serves every script, so none may change it.
             write(Slot::new(stack, Mode::Frozen))?;
             Ok(stack.last())

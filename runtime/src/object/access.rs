@@ -9,6 +9,7 @@ use super::spot::Spot;
 use super::structs::LuaEntity;
 use super::ty::{Access, Field, FieldKind, Node, Property, Shortcut, dropper};
 use crate::convert::{Codec, ToLua, codec};
+use crate::describe::Note;
 use crate::error::Result;
 use crate::stack::{Stack, Value};
 
@@ -148,14 +149,16 @@ impl Field {
         offset: usize,
         read_only: bool,
         access: fn() -> Access,
+        note: Note,
     ) -> Self {
-        Self { name, offset, read_only, kind: FieldKind::Property(access) }
+        Self { name, offset, read_only, kind: FieldKind::Property(access), note }
     }
 
     /// # Safety
     ///
     /// The struct that lists this has an aligned `T` at `offset`.
     pub const unsafe fn flattened<T: LuaEntity>(offset: usize) -> Self {
-        Self { name: "", offset, read_only: false, kind: FieldKind::Flattened(T::ty) }
+        let note = Note { doc: "", shape: T::gives };
+        Self { name: "", offset, read_only: false, kind: FieldKind::Flattened(T::ty), note }
     }
 }

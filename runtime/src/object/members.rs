@@ -77,8 +77,8 @@ impl Gathered {
         for member in form.members {
             match *member {
                 Member::Method(ref method) => own.push(method),
-                Member::Getter(name, body) => computed.push((name, Some(body), None)),
-                Member::Setter(name, body) => computed.push((name, None, Some(body))),
+                Member::Getter(name, body, _) => computed.push((name, Some(body), None)),
+                Member::Setter(name, body, _) => computed.push((name, None, Some(body))),
                 Member::Associated(_) | Member::Meta(_) => {}
             }
         }

@@ -12,6 +12,7 @@ mod list;
 mod map;
 mod members;
 mod metatable;
+mod outline;
 #[allow(missing_docs, reason = "public for generated code alone")]
 mod params;
 mod quick;
@@ -29,6 +30,8 @@ pub use lens::{Lens, Live, Plain};
 pub use list::{List, ListOf};
 pub use map::{Map, MapOf};
 pub(crate) use members::{Found, Members};
+pub use outline::shape_of;
+pub(crate) use outline::{Outline, Source};
 pub use params::{
     Consumed, ObjectLens, copy_object, fit_object, lend_object, push_object, read_object,
 };

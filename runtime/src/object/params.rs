@@ -8,6 +8,7 @@ use super::cell::{Guard, Holding, Lock};
 use super::create::{push_lent, push_root};
 use super::lens::{Lens, View};
 use super::members::{Found, Members};
+use super::outline::shape_of;
 use super::structs::{Identity, LuaEntity};
 use super::ty::{FieldKind, Form, Node, Property, Type};
 use super::wording::{borrow, explain};
@@ -93,7 +94,7 @@ macro_rules! references {
             }
 
             fn accepts() -> Shape {
-                Shape::Named(T::NAME)
+                shape_of::<T>()
             }
         }
     )*};
@@ -126,7 +127,7 @@ impl<T: LuaEntity> Borrowed for Consumed<T> {
     }
 
     fn accepts() -> Shape {
-        Shape::Named(T::NAME)
+        shape_of::<T>()
     }
 }
 
@@ -361,6 +362,10 @@ impl<T: LuaEntity> ToLua for &mut T {
         }
         // SAFETY: the reference is exclusive, is used up here, and outlives the loans.
         unsafe { lend(self, None, slot, loans) }
+    }
+
+    fn gives() -> Shape {
+        shape_of::<T>()
     }
 }
 

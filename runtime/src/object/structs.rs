@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::lens::{Lens, View};
 use super::ty::{Field, Form, Member, StructForm, Type, dropper};
 use crate::convert::{Filled, FromLua, Slot, ToLua};
-use crate::describe::{Item, Namespace};
+use crate::describe::{Item, Namespace, Note};
 use crate::error::Result;
 use crate::stack::Value;
 
@@ -18,6 +18,7 @@ use crate::stack::Value;
 /// field twice, and, if `IS_WHOLE`, lists all but those for which zeroes will do.
 pub unsafe trait Struct: ToLua + Sized + 'static {
     const NAME: &'static str;
+    const DOC: &'static str = "";
     const FIELDS: &'static [Field];
     const MEMBERS: &'static [Member];
     const IS_DATA: bool;
@@ -57,6 +58,7 @@ impl Type {
             drop: dropper::<T>(),
             copy: if T::IS_DATA || T::CLONE.is_some() { Some(copy::<T>) } else { None },
             form: Form::Struct(StructForm {
+                doc: T::DOC,
                 fields: T::FIELDS,
                 members: T::MEMBERS,
                 is_data: T::IS_DATA,
@@ -94,7 +96,8 @@ pub fn items_of<T: Struct>(items: &mut Vec<Item>) {
             _ => None,
         }));
     }
-    items.push(Item::Table(Namespace { name: T::NAME, items: members::<T>, init: None }));
+    let note = Note { doc: T::DOC, shape: T::gives };
+    items.push(Item::Table(Namespace { name: T::NAME, note, items: members::<T>, init: None }));
 }
 
 /// Shows a `LuaData` struct as a live view.

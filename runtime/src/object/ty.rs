@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use super::cell::{Holding, NodeRef};
 use crate::convert::{Filled, Slot};
-use crate::describe::{Function, Item};
+use crate::describe::{Function, Item, Note};
 use crate::error::{EntityId, Result};
 use crate::stack::{Marked, Stack, Value, Via};
 
@@ -103,6 +103,7 @@ pub(super) enum Form {
 }
 
 pub(super) struct StructForm {
+    pub(super) doc: &'static str,
     pub(super) fields: &'static [Field],
     pub(super) members: &'static [Member],
     /// Whether it crosses as a plain table, and is an object only as a view.
@@ -183,6 +184,7 @@ pub struct Field {
     pub(super) offset: usize,
     pub(super) read_only: bool,
     pub(super) kind: FieldKind,
+    pub(super) note: Note,
 }
 
 pub(super) enum FieldKind {
@@ -241,8 +243,8 @@ pub enum Member {
     Method(Function),
     /// A constructor, another function without `self`, or a constant.
     Associated(Item),
-    Getter(&'static str, Body),
-    Setter(&'static str, Body),
+    Getter(&'static str, Body, Note),
+    Setter(&'static str, Body, Note),
     /// Its name starts with two underscores.
     Meta(Function),
 }

@@ -1,6 +1,6 @@
 //! `Runtime`: everything that the host does with a state.
 
-use std::cell::RefMut;
+use std::cell::{RefCell, RefMut};
 use std::ffi::c_int;
 use std::fmt;
 use std::path::Path;
@@ -12,6 +12,7 @@ use crate::call::chunk::Chunk;
 use crate::call::path;
 use crate::convert::{Context, FromLua, ToLua};
 use crate::describe::{self, Bind, IntoFunction};
+use crate::editor::{self, Global, Ledger};
 use crate::error::{EntityId, Error, Result};
 use crate::object::LuaEntity;
 use crate::script::{self, Class, Origin};
@@ -24,12 +25,13 @@ use crate::stack::{Entry, Native, Shared, Stack};
 pub struct Runtime {
     pub(super) shared: Rc<Shared>,
     lua: Lua,
+    ledger: RefCell<Ledger>,
 }
 
 impl Runtime {
     /// Uses a state that exists already, and leaves its libraries as they are.
     pub fn from_lua(lua: Lua) -> Result<Self> {
-        Ok(Self { shared: Shared::of(&lua)?, lua })
+        Ok(Self { shared: Shared::of(&lua)?, lua, ledger: RefCell::default() })
     }
 
     /// The mlua state.
@@ -42,7 +44,9 @@ impl Runtime {
     /// Functions that share a Lua name within one call are overloads. A type needs binding only if
     /// scripts call its constructors or read its constants.
     pub fn bind<T: Bind>(&self) -> Result<()> {
-        self.shared.enter(|stack| describe::install(stack.push_globals()?, T::items))
+        self.shared.enter(|stack| describe::install(stack.push_globals()?, T::items))?;
+        self.ledger.borrow_mut().bind(T::items);
+        Ok(())
     }
 
     /// Makes each item that [`bind`](Self::bind) would make a global available to `require` instead.
@@ -60,7 +64,9 @@ impl Runtime {
                 stack.push_closure(Entry::of::<Captured>(), 1)?;
                 preloads.pop_named(item.name())
             })
-        })
+        })?;
+        self.ledger.borrow_mut().preload(T::items);
+        Ok(())
     }
 
     /// Sets the global at a dotted `path` to a closure, which may capture.
@@ -76,7 +82,10 @@ impl Runtime {
     /// # Ok::<(), halua::Error>(())
     /// ```
     pub fn bind_fn<Marker>(&self, path: &str, closure: impl IntoFunction<Marker>) -> Result<()> {
-        self.shared.enter(|stack| path::set(stack, path, || closure.push(stack, path)))
+        let global = Global::closure(&closure);
+        self.shared.enter(|stack| path::set(stack, path, || closure.push(stack, path)))?;
+        self.ledger.borrow_mut().set(path, global);
+        Ok(())
     }
 
     /// Runs Lua statements.
@@ -109,12 +118,18 @@ impl Runtime {
 
     /// Writes the global at a dotted `path`. The tables on the way must exist.
     pub fn set(&self, path: &str, value: impl ToLua) -> Result<()> {
-        self.shared.enter(|stack| path::set(stack, path, || stack.push(value)))
+        let global = Global::value(&value);
+        self.shared.enter(|stack| path::set(stack, path, || stack.push(value)))?;
+        self.ledger.borrow_mut().set(path, global);
+        Ok(())
     }
 
     /// Sets the global at a dotted `path` to a new, empty table.
     pub fn new_table(&self, path: &str) -> Result<()> {
-        self.shared.enter(|stack| path::set(stack, path, || Ok(stack.push_table(0, 0)?.value())))
+        self.shared
+            .enter(|stack| path::set(stack, path, || Ok(stack.push_table(0, 0)?.value())))?;
+        self.ledger.borrow_mut().set(path, Global::Table);
+        Ok(())
     }
 
     /// Calls the function at a dotted `path`. `args` is one value, a tuple of several, or `()`; so
@@ -209,6 +224,13 @@ impl Runtime {
         self.context_slot().lend(value, body)
     }
 
+    /// The text of a `---@meta` file that tells the Lua language server about everything that this
+    /// runtime has bound, preloaded, set and loaded as a class so far.
+    pub fn definitions(&self) -> String {
+        let classes = script::outline_classes(&self.shared, &self.lua);
+        editor::file(&self.ledger.borrow(), classes)
+    }
+
     fn context_slot<T: 'static>(&self) -> &Context<T> {
         self.shared.singleton(&self.lua)
     }
@@ -238,4 +260,21 @@ pub fn bind_into<T: Bind>(lua: &Lua, table: &mlua::Table) -> Result<()> {
         let table = stack.push(table)?.table().ok_or_else(|| Error::new("not a table"))?;
         describe::install(table, T::items)
     })
+}
+
+/// The text of a `---@meta` file that tells the Lua language server about the globals that binding
+/// `T` makes, and about every type that they reach.
+///
+/// ```
+/// /// Twice `x`.
+/// #[halua::lua_fn]
+/// fn double(x: i64) -> i64 { x * 2 }
+///
+/// let text = halua::definitions::<double>();
+/// assert!(text.contains("--- Twice `x`.\n---@param x integer\n---@return integer\n"));
+/// ```
+pub fn definitions<T: Bind>() -> String {
+    let mut ledger = Ledger::default();
+    ledger.bind(T::items);
+    editor::file(&ledger, Vec::new())
 }

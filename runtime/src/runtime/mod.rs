@@ -6,6 +6,6 @@ mod facade;
 mod native;
 
 pub use builder::Builder;
-pub use facade::{Runtime, bind_into};
+pub use facade::{Runtime, bind_into, definitions};
 #[cfg(feature = "module")]
-pub use native::open_module;
+pub use native::{open_definitions, open_module};

@@ -178,16 +178,20 @@ impl<T: LuaEntity> FromLua for Class<T> {
     }
 
     fn accepts() -> Shape {
-        Shape::Named("class")
+        Shape::Scripted("class", Some(T::ty()))
     }
 }
 
-impl<T> ToLua for Class<T> {
+impl<T: LuaEntity> ToLua for Class<T> {
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         slot.fill(|stack| {
             stack.shared().check_same(&self.shared, "class")?;
             Ok(World::of(stack)?.class(self.number).push_table(stack)?.value())
         })
+    }
+
+    fn gives() -> Shape {
+        Self::accepts()
     }
 }
 

@@ -260,14 +260,18 @@ impl<T: LuaEntity> FromLua for Entity<T> {
     }
 
     fn accepts() -> Shape {
-        Shape::Named(T::NAME)
+        Shape::Scripted(T::NAME, Some(T::ty()))
     }
 }
 
-impl<T> ToLua for Entity<T> {
+impl<T: LuaEntity> ToLua for Entity<T> {
     #[inline]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         slot.fill(|stack| self.table.push(stack))
+    }
+
+    fn gives() -> Shape {
+        Self::accepts()
     }
 }
 
@@ -281,7 +285,7 @@ impl<T: LuaEntity> mlua::FromLua for Entity<T> {
     }
 }
 
-impl<T> mlua::IntoLua for Entity<T> {
+impl<T: LuaEntity> mlua::IntoLua for Entity<T> {
     fn into_lua(self, lua: &mlua::Lua) -> mlua::Result<mlua::Value> {
         to_mlua(self, lua)
     }
@@ -295,7 +299,7 @@ impl FromLua for EntityId {
     }
 
     fn accepts() -> Shape {
-        Shape::Named("entity")
+        Shape::Scripted("entity", None)
     }
 }
 
@@ -305,6 +309,10 @@ impl ToLua for EntityId {
             let entity = World::of(stack)?.push(stack, *self)?;
             entity.ok_or_else(|| Error::access(format_args!("no live entity has the id {self}")))
         })
+    }
+
+    fn gives() -> Shape {
+        Self::accepts()
     }
 }
 
