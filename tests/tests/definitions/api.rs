@@ -228,6 +228,55 @@ fn titles(page: Page<i64>) -> Page<String> {
     Page { items: page.items.iter().map(i64::to_string).collect() }
 }
 
+#[derive(LuaData, Default)]
+#[lua(default)]
+struct Layout {
+    scale: u8,
+    #[lua(sequence)]
+    margins: Vec<u8>,
+}
+
+#[derive(LuaEntity)]
+#[lua(opaque)]
+struct Grid(Vec<u8>);
+
+#[lua_methods]
+impl Grid {
+    fn new(#[lua(sequence)] cells: Vec<u8>, layout: Layout) -> Self {
+        Self(cells.iter().map(|cell| cell * layout.scale).chain(layout.margins).collect())
+    }
+
+    #[lua(errors = "return", lenient)]
+    fn save(&self) -> Result<(), &'static str> {
+        Err("no disk")
+    }
+
+    #[lua(meta = "len")]
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    #[lua(meta = "index")]
+    fn cell(&self, n: usize) -> u8 {
+        self.0[n - 1]
+    }
+
+    #[lua(meta = "newindex")]
+    fn set_cell(&mut self, n: usize, cell: u8) {
+        self.0[n - 1] = cell;
+    }
+
+    #[lua(meta = "concat")]
+    fn joined(&self, text: &str) -> String {
+        format!("{:?}{text}", self.0)
+    }
+
+    #[lua(meta = "div")]
+    fn share(width: f64, grid: &Self) -> Point {
+        Point { x: width / grid.0.len() as f64, y: 0.0 }
+    }
+}
+
 /// Measures things.
 #[lua_module]
 mod geo {
@@ -258,7 +307,7 @@ type Api = (Point, average, parse, split, bytes, apply, nothing, paint, nest, ti
 fn runtime() -> Runtime {
     let rt = Runtime::new().unwrap();
     rt.bind::<Api>().unwrap();
-    rt.bind::<leader>().unwrap();
+    rt.bind::<(leader, Grid)>().unwrap();
     rt.preload::<case::Module>().unwrap();
     rt.new_table("host").unwrap();
     rt.set("host.version", 3).unwrap();

@@ -27,6 +27,13 @@ nest({ 1, { 2, "empty" } }, { entries = { { entries = {} } } }, { new = true }, 
 text(titles({ items = { 1 } }).items[1])
 host.log("started")
 
+local grid = Grid.new({ 1, 2 }, { scale = 2 })
+number(#grid + grid[1] + (1 / grid).x)
+grid[2] = 3
+text(grid .. "!")
+local done, failure = grid:save()
+if not done and failure then text(failure) end
+
 local case = require "text.case" --[[@as text.case]]
 text(case.upper("a"))
 
@@ -48,7 +55,7 @@ function soldier:tick(dt)
 end
 
 function soldier:provoke(other)
-  self.target = self
+  leader(other).target = self
   self.target = leader(other)
 end
 
