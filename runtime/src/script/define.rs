@@ -238,8 +238,12 @@ fn commit(stack: Stack<'_>, class: &ClassData, definition: Definition) -> Result
         table.value().push()?;
         forward.pop_field(name)?;
     }
-    stack.push_function(Entry::of::<IsSameClass>())?;
-    forward.pop_field(c"__eq")?;
+    // Some Luas compare two tables only if both have the same `__eq`.
+    let (key, is_same) = (stack.push("__eq")?, stack.push_function(Entry::of::<IsSameClass>())?);
+    forward.set(key, is_same)?;
+    if guard.get(key)?.is_nil() {
+        guard.set(key, is_same)?;
+    }
     table.value().set_metatable(guard)?;
 
     class.definition.replace(Some(definition));

@@ -12,7 +12,7 @@ use super::world::{ClassData, Definition, Instance, Metamethods, World, despawne
 use crate::call::push_again;
 use crate::error::{Error, Result, words};
 use crate::object::{CHILDREN_OF_ROOT, Found, Node, Stage};
-use crate::stack::{Entry, Native, Pinned, Quick, Stack, Table, Value, Via};
+use crate::stack::{Entry, Native, Pinned, Quick, Stack, Table, Value, Via, tables_ignore};
 
 /// The methods that every entity has, unless its class or its Rust type has one of the same name.
 const BUILT_IN: [(&[u8], Entry); 2] =
@@ -36,6 +36,12 @@ impl Metamethods {
         ];
         // An entity keeps its identity, its own fields and its lookup order, whatever the type says.
         for (name, function) in &class.members().metamethods {
+            if tables_ignore(name) {
+                return Err(Error::script(format_args!(
+                    "{} cannot be an entity on this Lua, which would ignore its '{name}'",
+                    class.members().ty.name
+                )));
+            }
             if !matches!(*name, "__index" | "__newindex" | "__tostring" | "__eq") {
                 entries.push((text(name)?, Pinned::new(function.push(stack)?)?));
             }

@@ -65,11 +65,13 @@ pub(super) fn check_colon(
 /// Adds the likely cause to Lua's complaint about a global called `self`.
 #[cold]
 pub(super) fn explain_missing_self(error: Error) -> Error {
-    with_hint(error, "(global 'self')", "a method that uses self is defined with a colon")
+    with_hint(error, "self", "a method that uses self is defined with a colon")
 }
 
-fn with_hint(error: Error, symptom: &str, hint: &str) -> Error {
-    if !error.message().ends_with(symptom) {
+/// Adds `hint` if the error is about a `global` that is nil, in either of Lua's wordings.
+fn with_hint(error: Error, global: &str, hint: &str) -> Error {
+    let symptoms = [format!("(global '{global}')"), format!("global '{global}' (a nil value)")];
+    if !symptoms.iter().any(|symptom| error.message().ends_with(symptom)) {
         return error;
     }
     error.reworded(|message| format!("{message}; {hint}")).placed(String::new)
@@ -121,7 +123,7 @@ pub(super) fn explain_wrong_name(error: Error, class: &str, code: &[u8]) -> Erro
         .map(|(used, _)| used)
         .find(|&used| used != class && error.message().contains(&format!("'{used}'")))
     {
-        Some(used) => with_hint(error, &format!("(global '{used}')"), &how_to_name(class, used)),
+        Some(used) => with_hint(error, used, &how_to_name(class, used)),
         None => error,
     }
 }

@@ -211,7 +211,9 @@ pub(super) unsafe fn pin(_: *mut lua_State, _index: c_int) -> Pin {
 #[inline]
 pub(super) unsafe fn push_pinned(state: *mut lua_State, reference: c_int, _: Pin) {
     // SAFETY: the registry is a table.
-    unsafe { ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, reference.into()) };
+    unsafe {
+        ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, version::registry_key(reference).into())
+    };
 }
 
 #[inline]

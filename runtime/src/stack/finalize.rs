@@ -9,7 +9,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::links::Destructor;
 use super::trampoline::contain;
-use super::{Entry, Native, Stack};
+use super::{Entry, Native, Stack, version};
 use crate::error::Result;
 
 /// Drops what one kind of userdata owns.
@@ -64,10 +64,39 @@ impl<F: Finalize> Native for Collect<F> {
             NonNull::new(ffi::lua_touserdata(stack.state(), 1))
                 .is_none_or(|memory| F::finalize(memory.cast()))
         };
+        if is_done {
+            return Ok(0);
+        }
+        if !version::FINALIZES_AGAIN {
+            return Retry::<F>::schedule(stack).map(|()| 0);
+        }
         // Setting the metatable again has the userdata finalized when it is next unreachable.
-        if !is_done && let Some(metatable) = stack.at(1).metatable()? {
+        if let Some(metatable) = stack.at(1).metatable()? {
             stack.at(1).set_metatable(metatable)?;
         }
         Ok(0)
+    }
+}
+
+/// The finalizer of a piece of garbage that stands in for a userdata whose own has had its turn.
+struct Retry<F>(PhantomData<F>);
+
+impl<F: Finalize> Retry<F> {
+    /// Has the next collection try the userdata at index 1 again.
+    fn schedule(stack: Stack<'_>) -> Result<()> {
+        let metatable = stack.push_table(0, 1)?;
+        stack.at(1).push()?;
+        stack.push_closure(Entry::of::<Self>(), 1)?;
+        metatable.pop_field(c"__gc")?;
+        // SAFETY: the body leaves one userdata.
+        unsafe { stack.protect(0, 1, |state| _ = ffi::lua_newuserdata(state, 0))? };
+        stack.last().set_metatable(metatable)
+    }
+}
+
+impl<F: Finalize> Native for Retry<F> {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        stack.at(1).assign(stack.captured(1)?)?;
+        Collect::<F>::call(stack)
     }
 }

@@ -26,6 +26,9 @@ pub(crate) fn open(trusted: bool) -> Result<Lua> {
             })
         })?;
     }
+    if cfg!(any(feature = "lua51", feature = "luau")) {
+        Shared::of(&lua)?.enter(|stack| run(stack, include_bytes!("load.lua"), || Ok(())))?;
+    }
     Ok(lua)
 }
 

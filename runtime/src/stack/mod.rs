@@ -13,6 +13,7 @@
 mod allocator;
 mod api;
 mod bridge;
+mod compare;
 mod finalize;
 mod function;
 mod libraries;
@@ -69,6 +70,7 @@ pub(crate) use trampoline::{Native, Quick, Router};
 pub(crate) use userdata::{Marked, Metatable, USERDATA_ALIGN, Via};
 pub(crate) use value::Kind;
 pub use value::Value;
+pub(crate) use version::tables_ignore;
 
 use crate::error::{Error, ErrorKind, Result};
 

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use mlua::ffi;
 use rustc_hash::FxHashMap;
 
-use super::{Scalar, Shared, Stack, Table, Value, finalize, prim};
+use super::{Scalar, Shared, Stack, Table, Value, finalize, prim, version};
 use crate::error::{Error, Result};
 
 /// A value that halua keeps for as long as the state lives, and uses only on that state.
@@ -36,7 +36,7 @@ impl Pinned {
         // SAFETY: by the caller's promise.
         unsafe {
             let pin = prim::pin(state, prim::top(state));
-            Self { pin, reference: ffi::luaL_ref(state, ffi::LUA_REGISTRYINDEX) }
+            Self { pin, reference: version::new_reference(state) }
         }
     }
 
@@ -107,7 +107,7 @@ impl Ref {
         unsafe {
             if !stack.shared.registry.try_set(key as i64, stack.state(), value.index) {
                 value.push()?;
-                ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, key as _);
+                ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, in_registry(key));
             }
         }
         Ok(this)
@@ -157,7 +157,7 @@ impl Ref {
         // SAFETY: there is room, and the registry is a table.
         unsafe {
             if !stack.shared.registry.try_push(self.key as i64, stack.state()) {
-                ffi::lua_rawgeti(stack.state(), ffi::LUA_REGISTRYINDEX, self.key as _);
+                ffi::lua_rawgeti(stack.state(), ffi::LUA_REGISTRYINDEX, in_registry(self.key));
             }
         }
         Ok(stack.last())
@@ -167,6 +167,11 @@ impl Ref {
     pub(crate) fn push_table<'a>(&self, stack: Stack<'a>) -> Result<Table<'a>> {
         self.push(stack)?.table().ok_or_else(altered)
     }
+}
+
+#[inline(always)]
+fn in_registry(key: usize) -> ffi::lua_Integer {
+    version::registry_key(key as c_int).into()
 }
 
 #[cold]
@@ -213,7 +218,7 @@ impl Stack<'_> {
             let is_cleared =
                 self.shared.registry.try_set_scalar(key as i64, Scalar::Boolean(false));
             if !is_cleared && self.push_bool(false).is_ok() {
-                ffi::lua_rawseti(self.state(), ffi::LUA_REGISTRYINDEX, key as _);
+                ffi::lua_rawseti(self.state(), ffi::LUA_REGISTRYINDEX, in_registry(key));
             }
         }
         self.shared.references.borrow_mut().free.push(key);

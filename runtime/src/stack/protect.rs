@@ -50,7 +50,7 @@ impl<'a> Stack<'a> {
         handler: c_int,
         job: &mut Job<'_>,
     ) -> Result<c_int> {
-        self.reserve(results.max(1))?;
+        self.reserve(results + 1)?;
         self.shared.runner.get().expect("it is made with the state").push(self)?;
         // SAFETY: only the job's lifetime changes, and it is taken back before that ends. A finalizer
         // that runs before it has started, and has a job of its own, puts it back too.

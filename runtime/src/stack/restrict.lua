@@ -4,7 +4,9 @@ local function keep(library, names)
   end
 end
 
-local has_modes = _VERSION ~= "Lua 5.1" or jit
+-- LuaJIT registers `ffi` when it first parses such a number, so that must come before the cleaning.
+if jit then load("return 1LL") end
+
 dofile, loadfile, string.dump = nil, nil, nil
 debug, getfenv, jit, module, newproxy, setfenv = nil, nil, nil, nil, nil, nil
 keep(os, { clock = true, date = true, difftime = true, time = true })
@@ -17,27 +19,8 @@ if package then
   keep(package.preload, {})
 end
 
--- Luau has only `loadstring`, which takes only text.
-local any_load, any_loadstring = load, loadstring
-if any_load and has_modes then
-  function load(chunk, name, _, ...)
-    return any_load(chunk, name, "t", ...)
-  end
-  loadstring = any_loadstring and load
-elseif any_load then
-  local byte, concat, pcall, type = string.byte, table.concat, pcall, type
-  local function load_text(chunk, name)
-    if type(chunk) == "function" then
-      local pieces = {}
-      repeat
-        local ok, piece = pcall(chunk)
-        if not ok then return nil, piece end
-        pieces[#pieces + 1] = piece
-      until piece == nil or piece == ""
-      chunk, name = concat(pieces), name or "=(load)"
-    end
-    if byte(chunk) == 27 then return nil, "attempt to load a binary chunk (mode is 't')" end
-    return any_loadstring(chunk, name)
-  end
-  load, loadstring = load_text, load_text
+local any_load = load
+function load(chunk, name, _, ...)
+  return any_load(chunk, name, "t", ...)
 end
+loadstring = loadstring and load

@@ -107,6 +107,8 @@ pub(super) unsafe fn enter<R: Copy>(
             cold_path();
             shared.current.set(state);
             shared.check_depth()?;
+        } else if !version::COUNTS_C_CALLS {
+            shared.check_depth()?;
         }
         body(Stack { state, shared })
     });
@@ -150,31 +152,37 @@ pub(super) fn contain(body: impl FnOnce()) {
 unsafe fn raise(stack: Stack<'_>, outer: *mut lua_State, error: Error) -> ! {
     let state = stack.state();
     stack.truncate(0);
-    contain(|| push_error(stack, error));
+    // Pushing may take a protected call, which fails too where C calls nest too deep.
+    let mut otherwise = c"not enough memory";
+    contain(|| {
+        if push_error(stack, error).is_err_and(|why| why.kind() != ErrorKind::Memory) {
+            otherwise = c"C stack overflow";
+        }
+    });
     let pushed = stack.top() > 0;
     stack.shared.current.set(outer);
     // SAFETY: nothing is left to drop, so either call may jump. The emptied frame has room. Lua
-    // raises this message, which it keeps ready, as a memory error.
+    // raises the message about memory, which it keeps ready, as a memory error.
     unsafe {
         if !pushed {
-            ffi::lua_pushliteral(state, c"not enough memory");
+            ffi::lua_pushliteral(state, otherwise);
         }
         ffi::lua_error(state)
     }
 }
 
-/// Pushes what scripts see of `error`, unless memory has run out.
-fn push_error(stack: Stack<'_>, error: Error) {
+/// Pushes what scripts see of `error`.
+fn push_error(stack: Stack<'_>, error: Error) -> Result<()> {
     if let (Some(thrown), Ok(lua)) = (error.thrown(), stack.shared.lua())
         && let Ok(value) = lua.registry_value::<mlua::Value>(thrown)
         && stack.push_mlua(&value).is_ok()
     {
-        return;
+        return Ok(());
     }
     let error = error.placed(|| stack.caller_place());
-    if stack.push_str(error.message()).is_ok() {
-        drop(stack.shared.raised.replace(Some(error)));
-    }
+    stack.push_str(error.message())?;
+    drop(stack.shared.raised.replace(Some(error)));
+    Ok(())
 }
 
 impl Stack<'_> {

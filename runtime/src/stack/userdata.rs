@@ -6,7 +6,10 @@ use std::ptr::NonNull;
 use mlua::ffi;
 
 use super::api::MARK;
-use super::{Entry, Finalizer, Kind, Native, Pinned, Scalar, Stack, Table, Value, links, prim};
+use super::{
+    Entry, Finalizer, Kind, Native, Pinned, Scalar, Stack, Table, Value, compare, links, prim,
+    version,
+};
 use crate::error::Result;
 
 /// The alignment that Lua gives a userdata's memory.
@@ -99,6 +102,9 @@ impl Table<'_> {
         } else if let Some(finalizer) = finalizer {
             stack.push_function(finalizer.metamethod)?;
             self.pop_field(c"__gc")?;
+        }
+        if !version::COMPARES_ACROSS_TYPES {
+            compare::share_metamethods(self)?;
         }
         if cfg!(feature = "lua52") {
             stack.push_function(Entry::of::<IndexedPairs>())?;

@@ -24,6 +24,28 @@ pub(super) const HAS_INTEGERS: bool =
 /// Whether `table.insert` and its kin go through `__index`, `__newindex` and `__len`.
 pub(super) const TABLE_LIBRARY_USES_METAMETHODS: bool = HAS_INTEGERS;
 
+/// Whether `==` and `<` try either operand's metamethod. Elsewhere both must have the same one.
+pub(super) const COMPARES_ACROSS_TYPES: bool = HAS_INTEGERS;
+
+/// Whether Lua stops C calls that nest too deep on one thread.
+pub(super) const COUNTS_C_CALLS: bool = !cfg!(feature = "luajit");
+
+/// Whether Lua passes over a table's metamethod of this name, and answers from its entries.
+pub(crate) fn tables_ignore(metamethod: &str) -> bool {
+    match metamethod {
+        "__len" => cfg!(any(feature = "lua51", feature = "luajit")),
+        "__pairs" => cfg!(any(feature = "lua51", feature = "luajit", feature = "luau")),
+        _ => false,
+    }
+}
+
+/// Whether setting a finalized userdata's metatable again has it finalized again.
+pub(super) const FINALIZES_AGAIN: bool = HAS_INTEGERS;
+
+/// Whether a table that runs out of memory as it grows can lose its positive integer keys.
+const GROWING_LOSES_ELEMENTS: bool =
+    cfg!(any(feature = "lua51", feature = "lua52", feature = "luajit"));
+
 /// Whether a finalizer's error is raised from whichever allocation happened to run it.
 pub(super) const FINALIZERS_RAISE: bool =
     !cfg!(any(feature = "lua54", feature = "lua55", feature = "luau"));
@@ -36,12 +58,15 @@ pub(super) const HUGE_STRING: usize = 1 << 29;
 
 cfg_select! {
     any(feature = "lua51", feature = "luajit") => {
+        /// How many slots stay free, for the protected call that grows the stack.
+        const SPARE: c_int = 3;
+
         /// Whether there is room for `count` more values. Here `lua_checkstack` can raise, so this
         /// counts on only the room that every frame has.
         #[inline]
         pub(super) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
             // SAFETY: by the module's contract.
-            count <= ffi::LUA_MINSTACK - unsafe { ffi::lua_gettop(state) }
+            count <= ffi::LUA_MINSTACK - SPARE - unsafe { ffi::lua_gettop(state) }
         }
 
         /// Makes room for `count` more values, or says that it cannot.
@@ -51,8 +76,13 @@ cfg_select! {
                 unsafe { ffi::lua_checkstack(state, *ffi::lua_touserdata(state, 1).cast()) };
                 0
             }
-            // SAFETY: once the stack has grown under protection, it has the memory.
+            let count = count.saturating_add(SPARE);
+            // SAFETY: the first two slots are spare ones, or were freed by a call that returned. Once
+            // the stack has grown under protection, it has the memory.
             unsafe {
+                if ffi::lua_checkstack(state, 2) == 0 {
+                    return false;
+                }
                 if !has_memory && ffi::lua_cpcall(state, grow, (&raw const count).cast_mut().cast()) != 0 {
                     ffi::lua_pop(state, 1);
                     return false;
@@ -72,7 +102,7 @@ cfg_select! {
                     return state;
                 }
                 let thread = ffi::lua_newthread(state);
-                ffi::luaL_ref(state, ffi::LUA_REGISTRYINDEX);
+                new_reference(state);
                 thread
             }
         }
@@ -104,6 +134,31 @@ cfg_select! {
                 main
             }
         }
+    }
+}
+
+/// The registry's key for a reference from [`new_reference`].
+#[inline(always)]
+pub(super) fn registry_key(reference: c_int) -> c_int {
+    // -1 is what `luaL_ref` gives for nil, so it must stay empty.
+    if GROWING_LOSES_ELEMENTS { -2 - reference } else { reference }
+}
+
+/// Pops the top value into the registry, for good. It can raise, and needs room for two values.
+pub(super) unsafe fn new_reference(state: *mut lua_State) -> c_int {
+    // SAFETY: by the module's contract.
+    unsafe {
+        if !GROWING_LOSES_ELEMENTS {
+            return ffi::luaL_ref(state, ffi::LUA_REGISTRYINDEX);
+        }
+        // Reference 0 counts the others, for all copies of halua in the state.
+        ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, registry_key(0).into());
+        let reference = ffi::lua_tonumber(state, -1) as c_int + 1;
+        ffi::lua_pop(state, 1);
+        ffi::lua_pushnumber(state, reference.into());
+        ffi::lua_rawseti(state, ffi::LUA_REGISTRYINDEX, registry_key(0).into());
+        ffi::lua_rawseti(state, ffi::LUA_REGISTRYINDEX, registry_key(reference).into());
+        reference
     }
 }
 

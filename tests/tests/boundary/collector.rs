@@ -10,7 +10,7 @@ const MODES: &[&str] = cfg_select! {
         "collectgarbage('param', 'pause', 0) collectgarbage('param', 'stepsize', 1)",
         "collectgarbage('generational') collectgarbage('param', 'minormul', 1)",
     ],
-    feature = "lua54" => &["collectgarbage('incremental', 0, 1000, 1)", "collectgarbage('generational', 1, 1)"],
+    any(feature = "lua54", feature = "system") => &["collectgarbage('incremental', 0, 1000, 1)", "collectgarbage('generational', 1, 1)"],
     feature = "luau" => &["collectgarbage('restart')"],
     _ => &["collectgarbage('setpause', 0) collectgarbage('setstepmul', 1000)"],
 };
@@ -29,8 +29,7 @@ fn an_eager_collector_frees_nothing_that_is_in_use() {
     }
 }
 
-/// Before Lua 5.2, and on Luau, scripts have no finalizers.
-#[cfg(not(any(feature = "lua51", feature = "luajit", feature = "luau")))]
+#[cfg(finalizers)]
 #[test]
 fn finalizers_may_use_an_entity_in_the_middle_of_any_allocation() {
     for mode in MODES {
@@ -64,7 +63,7 @@ fn finalizers_may_use_an_entity_in_the_middle_of_any_allocation() {
     }
 }
 
-#[cfg(not(any(feature = "lua51", feature = "luajit", feature = "luau")))]
+#[cfg(finalizers)]
 #[test]
 fn a_closing_runtime_makes_nothing_that_it_could_not_drop() {
     let rt = Runtime::new().unwrap();

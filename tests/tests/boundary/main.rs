@@ -3,7 +3,5 @@
 //! CI also runs this suite under valgrind.
 
 mod collector;
-// When Lua 5.1 or 5.2 runs out of memory while growing a table, that table can lose entries.
-#[cfg(not(any(feature = "lua51", feature = "lua52")))]
 mod memory;
 mod scene;

@@ -33,6 +33,9 @@ fn running_out_anywhere_is_an_error_that_leaks_nothing() {
     }
     assert!(failures > 50, "only {failures} limits were too low");
     play(&rt, &chests).unwrap();
+    // LuaJIT miscounts a closure that it could not finish, and its debug build aborts on closing.
+    #[cfg(feature = "luajit")]
+    std::mem::forget(rt);
 }
 
 #[test]

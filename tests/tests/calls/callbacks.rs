@@ -83,8 +83,10 @@ fn a_typed_callback_checks_arguments_and_results() {
 fn a_callback_cannot_yield_through_rust() {
     let rt = runtime();
     rt.bind_fn("run", |f: Callback| f.call::<()>(())).unwrap();
-    let error = rt.exec("coroutine.wrap(run)(coroutine.yield)").unwrap_err();
-    assert!(error.to_string().ends_with("attempt to yield across a C-call boundary"), "{error}");
+    let error =
+        rt.exec("coroutine.wrap(function(...) return run(...) end)(coroutine.yield)").unwrap_err();
+    let message = error.to_string();
+    assert!(message.contains("yield across") && message.ends_with("C-call boundary"), "{error}");
 }
 
 #[test]

@@ -54,6 +54,7 @@ fn the_host_gets_its_own_error_back_by_any_route() {
         "run(function() run(function() open(3) end) end)",
         "coroutine.wrap(function() open(3) end)()",
         "local _, why = pcall(open, 3); error('again: ' .. why)",
+        #[cfg(to_be_closed)]
         "local guard <close> = setmetatable({}, {__close = function() end}); open(3)",
     ] {
         let error = rt.exec(script).unwrap_err();
@@ -88,7 +89,7 @@ fn an_error_needs_only_display() {
 fn a_thrown_value_passes_through_rust_unchanged() {
     let rt = bound::<run>();
     rt.exec(
-        r"for _, thrown in ipairs {{retry = 2}, 7, false, print, 'caf\xe9', 'text'} do
+        r"for _, thrown in ipairs {{retry = 2}, 7, false, print, 'caf\233', 'text'} do
             local ok, caught = pcall(run, function() run(function() error(thrown, 0) end) end)
             assert(not ok and rawequal(caught, thrown), tostring(caught))
           end
@@ -106,17 +107,25 @@ fn the_host_gets_a_message_for_any_thrown_value() {
         ("setmetatable({}, {__tostring = function() return 'mine' end})", "mine"),
         ("setmetatable({}, {__tostring = error})", "error object is a table value"),
     ] {
-        assert_eq!(rt.exec(format!("error({thrown})")).unwrap_err().to_string(), message);
+        assert_eq!(rt.exec(format!("error({thrown}, 0)")).unwrap_err().to_string(), message);
     }
 }
 
 #[test]
 fn a_panic_is_an_error_and_the_runtime_goes_on() {
     let rt = bound::<(explode, run)>();
-    for script in ["explode(1)", "run(function() explode(1) end)", "coroutine.wrap(explode)(1)"] {
+    for script in [
+        "explode(1)",
+        "run(function() explode(1) end)",
+        "coroutine.wrap(function() explode(1) end)()",
+    ] {
         let error = rt.exec(script).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Panic);
-        assert_eq!(error.to_string(), "exec:1: Rust panicked: fuse 1");
+        // `coroutine.wrap` adds its own place to the message.
+        assert_eq!(
+            error.to_string().replace("exec:1: exec:1:", "exec:1:"),
+            "exec:1: Rust panicked: fuse 1"
+        );
         assert_eq!(rt.eval::<u8>("1 + 1").unwrap(), 2);
     }
 }
@@ -128,8 +137,9 @@ fn the_traceback_reaches_the_innermost_function() {
     let error = rt.exec(script).unwrap_err();
     assert_eq!(error.to_string(), "exec:2: door 1 is jammed");
     let traceback = error.traceback().unwrap();
-    assert!(traceback.contains("exec:2: in upvalue 'inner'"), "{traceback}");
-    assert!(traceback.contains("exec:4: in main chunk"), "{traceback}");
+    let is_inner = |line: &str| line.starts_with("\texec:2: in ") && line.ends_with(" 'inner'");
+    assert!(traceback.lines().any(is_inner), "{traceback}");
+    assert_eq!(traceback.matches("\texec:4: in ").count(), 2, "{traceback}");
     assert_eq!(format!("{error:#}"), format!("{error}\n{traceback}"));
     assert_eq!(rt.exec("=").unwrap_err().traceback(), None);
 }
@@ -156,7 +166,10 @@ fn endless_recursion_through_rust_is_an_error() {
     for step in ["run(f)", "relay(f)", "stored()"] {
         for body in [step.to_owned(), format!("coroutine.wrap(function() {step} end)()")] {
             let error = rt.exec(format!("function f() {body} end; f()")).unwrap_err();
-            assert!(error.to_string().contains("stack overflow"), "{body}: {error}");
+            // On Luau, mlua's own message handler may be what overflows.
+            let in_handler =
+                cfg!(feature = "luau") && error.to_string().ends_with("error handling");
+            assert!(error.to_string().contains("stack overflow") || in_handler, "{body}: {error}");
             assert_eq!(rt.eval::<u8>("run(function() end); return 1").unwrap(), 1);
         }
     }

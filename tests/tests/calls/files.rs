@@ -22,7 +22,12 @@ fn fails(name: &str, text: impl AsRef<[u8]>, kind: ErrorKind, end: &str) {
 fn marks_first_lines_and_line_ends_keep_line_numbers() {
     for mark in ["", "\u{feff}"] {
         for first in ["#!/usr/bin/env lua", "# a note", "-- a note"] {
-            for end in ["\n", "\r\n", "\r"] {
+            for end in [
+                "\n",
+                "\r\n",
+                #[cfg(not(feature = "luau"))]
+                "\r",
+            ] {
                 let text = format!("{mark}{first}{end}error('here'){end}");
                 fails("a.lua", text, ErrorKind::Script, "a.lua:2: here");
             }
@@ -64,7 +69,7 @@ fn utf16_is_named() {
 
 #[test]
 fn a_syntax_error_names_its_file_and_line() {
-    fails("a.lua", "x = 1\ny = = 2", ErrorKind::Syntax, "a.lua:2: unexpected symbol near '='");
+    fails("a.lua", "x = 1\ny = = 2", ErrorKind::Syntax, &format!("a.lua:2: {UNEXPECTED} '='"));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::support::*;
 
 fn configured() -> Runtime {
     let rt = runtime();
-    rt.exec("window = {title = 'hi', size = {640, 480}}; function window.split(a, b) return a // b, a % b end")
+    rt.exec("window = {title = 'hi', size = {640, 480}}; function window.split(a, b) return math.floor(a / b), a % b end")
         .unwrap();
     rt
 }
@@ -82,7 +82,16 @@ fn eval_takes_expressions_or_statements() {
 #[test]
 fn unfinished_source_is_told_from_wrong_source() {
     let rt = runtime();
-    for source in ["if x then", "1 +", "f(", "x = {", "s = [[a", "function f()\n", "#{1,"] {
+    for source in [
+        "if x then",
+        "1 +",
+        "f(",
+        "x = {",
+        #[cfg(not(feature = "luau"))]
+        "s = [[a",
+        "function f()\n",
+        "#{1,",
+    ] {
         assert_eq!(rt.eval::<()>(source).unwrap_err().kind(), ErrorKind::Incomplete, "{source}");
     }
     for source in ["x = = 1", "end", "1 2", "#x = 1"] {
@@ -93,7 +102,7 @@ fn unfinished_source_is_told_from_wrong_source() {
 #[test]
 fn a_wrong_expression_is_blamed_where_it_goes_wrong() {
     let error = runtime().eval::<()>("{a = 1,\n b = }").unwrap_err();
-    assert_eq!(error.to_string(), "eval:2: unexpected symbol near '}'");
+    assert_eq!(error.to_string(), format!("eval:2: {UNEXPECTED} '}}'"));
 }
 
 #[test]

@@ -19,15 +19,31 @@ fn keys(rt: &Runtime, table: &str) -> String {
 fn by_default_scripts_reach_no_files_processes_or_native_code() {
     let rt = runtime();
     assert_eq!(keys(&rt, "os"), "clock date difftime time");
-    assert_eq!(keys(&rt, "package"), "config loaded preload searchers");
-    assert_eq!(keys(&rt, "package.loaded"), "_G coroutine math os package string table utf8");
-    assert!(rt.eval::<bool>("not (io or debug or dofile or loadfile or ('').dump)").unwrap());
-    for name in ["io", "debug"] {
+    let gone = "io or debug or dofile or loadfile or ('').dump or getfenv or setfenv or jit or ffi \
+                or module or newproxy";
+    assert!(rt.eval::<bool>(format!("not ({gone})")).unwrap());
+    // On LuaJIT, parsing this number opens `ffi`.
+    rt.exec("load('return 1LL')").unwrap();
+    for name in ["io", "debug", "ffi", "jit", "jit.util", "string.buffer", "./near", "@self"] {
         let error = rt.exec(format!("require '{name}'")).unwrap_err();
         assert!(error.to_string().contains(&format!("module '{name}' not found")), "{error}");
     }
 }
 
+#[cfg(not(feature = "luau"))]
+#[test]
+fn by_default_package_has_only_what_finds_loaded_modules() {
+    let rt = runtime();
+    let (fields, loaded) = cfg_select! {
+        feature = "lua51" => ("config loaded loaders preload", "_G coroutine math os package string table"),
+        feature = "luajit" => ("config loaded loaders preload", "_G bit coroutine math os package string table"),
+        feature = "lua52" => ("config loaded preload searchers", "_G bit32 coroutine math os package string table"),
+        _ => ("config loaded preload searchers", "_G coroutine math os package string table utf8"),
+    };
+    assert_eq!([keys(&rt, "package"), keys(&rt, "package.loaded")], [fields, loaded]);
+}
+
+#[cfg(not(feature = "luau"))]
 #[test]
 fn by_default_require_ignores_a_path_that_the_script_sets() {
     let dir = tempfile::tempdir().unwrap();
@@ -40,6 +56,7 @@ fn by_default_require_ignores_a_path_that_the_script_sets() {
     assert_eq!(run(Runtime::builder().trusted().build().unwrap()).unwrap(), 7);
 }
 
+#[cfg(not(feature = "luau"))]
 #[test]
 fn by_default_load_takes_text_alone() {
     let trusted = Runtime::builder().trusted().build().unwrap();
@@ -49,16 +66,41 @@ fn by_default_load_takes_text_alone() {
 
     let rt = runtime();
     rt.set("binary", &binary).unwrap();
-    let refused = "attempt to load a binary chunk (mode is 't')";
-    assert_eq!(rt.eval::<((), String)>("load(binary, 'b', 'b')").unwrap().1, refused);
+    let refused = cfg_select! {
+        feature = "luajit" => "attempt to load chunk with wrong mode",
+        _ => "attempt to load a binary chunk (mode is 't')",
+    };
+    for load in [
+        "load(binary, 'b', 'b')",
+        "(loadstring or load)(binary)",
+        "load(function() local piece = binary; binary = nil; return piece end)",
+    ] {
+        assert_eq!(rt.eval::<((), String)>(load).unwrap().1, refused);
+    }
     assert_eq!(
         rt.exec(&binary).unwrap_err().to_string(),
         "exec: it starts with an escape byte, as a binary chunk does; only source text is loaded"
     );
-    let loaded = "load('return math.pi // 1')(), load('return x', 'x', 't', {x = 5})()";
+}
+
+#[cfg(feature = "luau")]
+#[test]
+fn load_refuses_luau_bytecode() {
+    let rt = runtime();
+    rt.set("binary", mlua::chunk::Compiler::new().compile("return 1").unwrap()).unwrap();
+    assert!(
+        rt.eval::<bool>("load(binary, 'b', 'b') == nil and loadstring(binary) == nil").unwrap()
+    );
+}
+
+#[test]
+fn load_takes_an_environment() {
+    let rt = runtime();
+    let loaded = "load('return math.floor(math.pi)')(), load('return x', 'x', 't', {x = 5})()";
     assert_eq!(rt.eval::<(u8, u8)>(loaded).unwrap(), (3, 5));
 }
 
+#[cfg(not(feature = "luau"))]
 #[test]
 fn trusted_opens_the_rest() {
     let rt = Runtime::builder().trusted().build().unwrap();
@@ -73,11 +115,11 @@ fn on_print_gets_each_line() {
     let builder = Runtime::builder().on_print(move |line| sink.borrow_mut().push(line.to_owned()));
     let rt = builder.build().unwrap();
     rt.exec(
-        r"print(1, 2.0, nil, 'a\255'); print()
+        r"print(1, 2.5, nil, 'a\255'); print()
           print(setmetatable({}, {__tostring = function() print('inner'); return 'outer' end}))",
     )
     .unwrap();
-    assert_eq!(*lines.borrow(), ["1\t2.0\tnil\ta\u{fffd}", "", "inner", "outer"]);
+    assert_eq!(*lines.borrow(), ["1\t2.5\tnil\ta\u{fffd}", "", "inner", "outer"]);
     let broken = "print(setmetatable({}, {__tostring = function() error('no text') end}))";
     assert_eq!(failure(&rt, broken), "no text");
 }

@@ -86,12 +86,24 @@ fn a_returned_slice_reads_like_a_table() {
     let rt = bound::<Shelf>();
     rt.exec(
         "rows = Shelf.new():rows()
-         assert(#rows == 2 and rows[3] == nil and table.concat(rows[1], '+') == '1+2')
+         assert(#rows == 2 and rows[3] == nil and table.concat(rows[1]:to_table(), '+') == '1+2')
          local seen = 0
-         for _, row in ipairs(rows) do for _, n in pairs(row) do seen = seen + n end end
+         for _, row in rows:iter() do for _, n in row:iter() do seen = seen + n end end
          assert(seen == 6)",
     )
     .unwrap();
+    for (walk, works) in [
+        (
+            "for _, row in ipairs(rows) do for _, n in pairs(row) do last = n end end return last",
+            cfg!(pairs_metamethods),
+        ),
+        ("return tonumber(table.concat(rows[2]))", cfg!(table_metamethods)),
+    ] {
+        match works {
+            true => assert_eq!(rt.eval::<i64>(walk).unwrap(), 3),
+            false => assert!(failure(&rt, walk).contains("table expected")),
+        }
+    }
     assert_eq!(rt.get::<Vec<Vec<i64>>>("rows").unwrap(), [vec![1, 2], vec![3]]);
 }
 
@@ -99,7 +111,12 @@ fn a_returned_slice_reads_like_a_table() {
 fn a_returned_slice_refuses_writes_at_any_depth() {
     let rt = bound::<Shelf>();
     rt.exec("rows = Shelf.new():rows()").unwrap();
-    for write in ["rows[1] = {}", "rows[1][1] = 9", "table.insert(rows, {})"] {
+    for write in [
+        "rows[1] = {}",
+        "rows[1][1] = 9",
+        #[cfg(table_metamethods)]
+        "table.insert(rows, {})",
+    ] {
         let why = failure(&rt, write);
         assert!(why.contains("this table is a read-only copy of Rust's data"), "{why}");
     }

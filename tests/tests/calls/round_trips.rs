@@ -18,6 +18,9 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::support::runtime;
 
+/// The widest integer of which this Lua holds every value.
+type Wide = cfg_select! { integers => i64, _ => i32 };
+
 /// Sends each value through a global, a bound function and a call, by reference and by value.
 #[track_caller]
 fn crosses_if<T>(values: impl Strategy<Value = T>, fits: impl Fn(&T) -> bool)
@@ -54,11 +57,18 @@ macro_rules! any_of {
 
 #[test]
 fn integers() {
-    any_of!(i8, u8, i16, u16, i32, u32, i64, isize, NonZero<i64>, NonZero<u8>);
-    crosses_if(any::<u64>(), |&n| i64::try_from(n).is_ok());
-    crosses_if(any::<usize>(), |&n| i64::try_from(n).is_ok());
-    crosses_if(-(1_i128 << 64)..1 << 64, |&n| i64::try_from(n).is_ok());
-    crosses_if(0..1_u128 << 64, |&n| i64::try_from(n).is_ok());
+    fn fits(n: impl TryInto<i64>) -> bool {
+        n.try_into().is_ok_and(|n| cfg!(integers) || n as f64 as i128 == i128::from(n))
+    }
+    any_of!(i8, u8, i16, u16, i32, u32, NonZero<u8>);
+    crosses(-(1_i64 << 53)..=1 << 53);
+    crosses_if(any::<i64>(), |&n| fits(n));
+    crosses_if(any::<isize>(), |&n| fits(n));
+    crosses_if(any::<NonZero<i64>>(), |n| fits(n.get()));
+    crosses_if(any::<u64>(), |&n| fits(n));
+    crosses_if(any::<usize>(), |&n| fits(n));
+    crosses_if(-(1_i128 << 64)..1 << 64, |&n| fits(n));
+    crosses_if(0..1_u128 << 64, |&n| fits(n));
 }
 
 #[test]
@@ -79,23 +89,23 @@ fn text_and_bytes() {
 #[test]
 fn collections() {
     any_of!(Option<i32>, Box<i32>, Vec<f64>, Vec<bool>, VecDeque<u8>, [i16; 5], [u8; 0]);
-    any_of!(HashMap<String, i64>, BTreeMap<i8, (bool, Option<char>)>, HashSet<i8>, BTreeSet<bool>);
+    any_of!(HashMap<String, Wide>, BTreeMap<i8, (bool, Option<char>)>, HashSet<i8>, BTreeSet<bool>);
     any_of!((u8,), (Option<u8>, String, [(f32, bool); 2]));
     crosses_if(any::<Option<Option<u8>>>(), |option| *option != Some(None));
-    crosses_if(any::<Vec<Option<i64>>>(), |list| list.last() != Some(&None));
-    crosses_if(any::<[Option<i64>; 4]>(), |array| array[3].is_some());
+    crosses_if(any::<Vec<Option<Wide>>>(), |list| list.last() != Some(&None));
+    crosses_if(any::<[Option<Wide>; 4]>(), |array| array[3].is_some());
 }
 
 #[derive(LuaData, serde::Serialize, serde::Deserialize, Clone, Debug, PartialEq)]
 enum Tree {
     Bare,
-    Leaf(i64, String),
+    Leaf(Wide, String),
     Branch { weight: Option<f64>, children: Vec<Tree> },
     Named(BTreeMap<String, Tree>),
 }
 
 fn trees() -> impl Strategy<Value = Tree> {
-    let leaf = any::<(i64, String)>().prop_map(|(n, text)| Tree::Leaf(n, text));
+    let leaf = any::<(Wide, String)>().prop_map(|(n, text)| Tree::Leaf(n, text));
     prop_oneof![Just(Tree::Bare), leaf].prop_recursive(5, 40, 4, |tree| {
         prop_oneof![
             (any::<Option<f64>>(), vec(tree.clone(), 0..4))
@@ -114,6 +124,6 @@ fn data_objects_and_wrappers() {
     crosses(trees());
     crosses(trees().prop_map(|tree| Pot { tree }));
     crosses(trees().prop_map(Serde));
-    crosses(any::<Vec<i64>>().prop_map(Mlua));
+    crosses(any::<Vec<Wide>>().prop_map(Mlua));
     crosses(vec(any::<Vec<i8>>().prop_map(Variadic), 0..3));
 }

@@ -17,11 +17,12 @@ fn small_integers_take_their_whole_range_and_no_more() {
             for inside in [<$ty>::MIN, <$ty>::MAX] {
                 assert_eq!(read::<$ty>(&format!("{inside}")), inside);
                 assert_eq!(read::<$ty>(&format!("{inside}.0")), inside);
-                arrives(inside, &format!("v == {inside} and math.type(v) == 'integer'"));
+                arrives(inside, &format!("tostring(v) == '{inside}'"));
             }
             for outside in [min - 1, max + 1] {
                 for text in [format!("{outside}"), format!("{outside}.0")] {
-                    let expected = format!("v: integer from {min} to {max} expected, got {text}");
+                    let shown = if cfg!(integers) { text.clone() } else { outside.to_string() };
+                    let expected = format!("v: integer from {min} to {max} expected, got {shown}");
                     assert_eq!(refusal::<$ty>(&text), expected);
                 }
             }
@@ -32,8 +33,10 @@ fn small_integers_take_their_whole_range_and_no_more() {
 
 #[test]
 fn wide_integers_take_a_float_only_if_it_is_in_range() {
-    assert_eq!(read::<i64>("math.mininteger"), i64::MIN);
-    assert_eq!(read::<i64>("math.maxinteger"), i64::MAX);
+    if cfg!(integers) {
+        assert_eq!(read::<i64>("math.mininteger"), i64::MIN);
+        assert_eq!(read::<i64>("math.maxinteger"), i64::MAX);
+    }
     assert_eq!(read::<i64>("-2^63"), i64::MIN);
     assert_eq!(read::<u64>("2^63"), 1 << 63);
     assert_eq!(read::<i128>("-2^127"), i128::MIN);
@@ -69,7 +72,15 @@ fn an_integer_too_large_for_lua_raises_instead_of_rounding() {
         failure(&bound::<token>(), "token()"),
         "bad result of 'token' (9223372036854775813 does not fit in a Lua integer)"
     );
-    arrives(i64::MAX as u64, "v == math.maxinteger");
+    arrives(1_i64 << 53, "v == 2^53");
+    if cfg!(integers) {
+        arrives(i64::MAX as u64, "v == math.maxinteger");
+    } else {
+        for n in [(1 << 53) + 1, i64::MIN + 1, i64::MAX] {
+            assert_eq!(unsendable(n), format!("{n} does not fit in a Lua integer"));
+            assert_eq!(unsendable([n]), format!("[1]: {n} does not fit in a Lua integer"));
+        }
+    }
     assert_eq!(
         unsendable(vec![0, i128::from(i64::MIN) - 1]),
         "[2]: -9223372036854775809 does not fit in a Lua integer"
@@ -84,7 +95,7 @@ fn floats_take_any_number_that_they_can_hold() {
     assert!(read::<f32>("0/0").is_nan());
     assert_eq!(refusal::<f32>("1e39"), "v: 1e39 is too large for a 32-bit float");
     assert_eq!(refusal::<f64>("'1.5'"), "v: number expected, got string");
-    arrives(2.0_f32, "v == 2 and math.type(v) == 'float'");
+    arrives(2.0_f32, "v == 2 and tostring(v) == tostring(2.0)");
     arrives(-0.0, "1 / v == -math.huge");
 }
 
@@ -154,9 +165,9 @@ fn a_char_is_exactly_one_character() {
 #[cfg(unix)]
 #[test]
 fn a_path_takes_what_the_system_takes() {
-    let path = read::<PathBuf>(r"'caf\xe9'");
+    let path = read::<PathBuf>(r"'caf\233'");
     assert_eq!(path.as_os_str().as_encoded_bytes(), b"caf\xe9");
-    arrives(path, r"v == 'caf\xe9'");
+    arrives(path, r"v == 'caf\233'");
 }
 
 #[test]
@@ -199,6 +210,7 @@ fn boxes_and_non_zero_integers_cross_as_their_contents() {
 #[test]
 fn a_duration_is_seconds() {
     assert_eq!(read::<Duration>("0.3"), Duration::from_millis(300));
+    #[cfg(integers)]
     assert_eq!(read::<Duration>("math.maxinteger"), Duration::from_secs(i64::MAX as u64));
     arrives(Duration::from_millis(1500), "v == 1.5");
     for (given, shown) in [("-1", "-1"), ("0/0", "NaN"), ("1/0", "inf")] {

@@ -108,8 +108,9 @@ fn variadic_gives_any_number_of_results() {
     let rt = runtime();
     rt.bind_fn("upto", |n: u32| ("upto", (1..=n).collect::<Variadic<_>>())).unwrap();
     assert_eq!(rt.eval::<u32>("select('#', upto(0))").unwrap(), 1);
-    let (_, all): (String, Variadic<u32>) = rt.eval("upto(50000)").unwrap();
-    assert!(all.into_iter().eq(1..=50_000));
+    let many = if cfg!(any(feature = "lua51", feature = "luajit")) { 7_900 } else { 50_000 };
+    let (_, all): (String, Variadic<u32>) = rt.eval(format!("upto({many})")).unwrap();
+    assert!(all.into_iter().eq(1..=many));
     let why = failure(&rt, "upto(1100000)");
     assert!(why.ends_with("stack overflow (too many values))"), "{why}");
 }

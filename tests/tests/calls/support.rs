@@ -2,6 +2,12 @@
 
 use halua::{Bind, FromLua, Runtime, ToLua};
 
+/// What the parser says before a token that starts no expression.
+pub const UNEXPECTED: &str = cfg_select! {
+    feature = "luau" => "Expected identifier when parsing expression, got",
+    _ => "unexpected symbol near",
+};
+
 pub fn runtime() -> Runtime {
     Runtime::new().unwrap()
 }

@@ -86,6 +86,7 @@ fn a_failing_init_despawns_its_entity_and_the_batch_goes_on() {
     assert_eq!((hps(&rows), game.is_alive(rows[0].0), imps.len()), (vec![1, 2, 0], false, 2));
 }
 
+#[cfg(parameter_names)]
 #[test]
 fn a_dotted_method_fails_only_its_own_entities() {
     let game = Game::new();

@@ -49,8 +49,8 @@ fn writes_reach_rust_or_raise() {
         "exec:1: cannot set Mob.at (Point expected, got nil)"
     );
     assert_fails(imp.set("hp", "full"), "cannot set Mob.hp (integer expected, got string)");
-    imp.borrow_mut().unwrap().at.x = 7.0;
-    assert_eq!(game.show("e.at.x"), "7.0");
+    imp.borrow_mut().unwrap().at.x = 7.5;
+    assert_eq!(game.show("e.at.x"), "7.5");
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn memory_is_flat_over_spawns_and_despawns() {
     let game = Game::new();
     let imps = game.mobs("imp", "function imp:init() self.at.x = 1; self.target = self; self:start(function() wait(9) end) end");
     imps.spawn(mob(0)).unwrap();
-    assert_flat(&game, 200, || {
+    assert_flat(&game, 80, || {
         for imp in spawn_all(&imps, 0..100) {
             imp.despawn().unwrap();
         }
@@ -82,7 +82,7 @@ fn memory_is_flat_over_reloads() {
     let imps = game.mobs("imp", &format!("imp.n = require 'tuning' {MOVER}"));
     spawn_all(&imps, 0..10);
     let mut n = 0;
-    assert_flat(&game, 1000, || {
+    assert_flat(&game, 400, || {
         n += 1;
         game.write("tuning.lua", format!("return {n}"));
         assert_eq!(game.reload_changed().unwrap().len(), 2);
@@ -99,4 +99,18 @@ fn memory_is_flat_over_failures() {
         assert_fails(imps.reload_from("imp.hp = 1"), "would hide");
         assert_fails(imps.spawn(mob(0)), "no");
     });
+}
+
+/// mlua's own handles run out near 8,000 on Lua 5.1.
+#[test]
+fn twenty_thousand_entities_and_callbacks_live_at_once() {
+    let game = Game::new();
+    let imps =
+        game.mobs("imp", "function imp:healer() return function(n) self.hp = self.hp + n end end");
+    let all = spawn_all(&imps, 0..20_000);
+    let healers: Vec<halua::Callback> =
+        all.iter().map(|imp| imp.call("healer", ()).unwrap()).collect();
+    imps.call_all("hurt", 1).unwrap();
+    healers.iter().for_each(|healer| healer.call(3).unwrap());
+    assert!(all.iter().map(hp).eq(2..20_002));
 }

@@ -32,10 +32,12 @@ fn preloads_come_first_then_loaders_then_roots_in_order() {
         .loader(|name| Ok(matches!(name, "a" | "b").then_some("return 'loader'")))
         .build()
         .unwrap();
-    rt.exec("function package.preload.a() return 'preload' end").unwrap();
+    // Luau has no `package`.
+    let a = if cfg!(feature = "luau") { "loader" } else { "preload" };
+    rt.exec("if package then function package.preload.a() return 'preload' end end").unwrap();
     let found =
         ["a", "b", "c", "d"].map(|name| rt.eval::<String>(format!("(require '{name}')")).unwrap());
-    assert_eq!(found, ["preload", "loader", "first", "second"]);
+    assert_eq!(found, [a, "loader", "first", "second"]);
 }
 
 #[test]

@@ -51,14 +51,13 @@ fn despawning_and_stop_tasks_cancel_and_close() {
         [|e| _ = e.despawn().unwrap(), |e| e.call("stop_tasks", ()).unwrap()];
     for stop in stops {
         let (game, imp) = game();
-        game.run(
-            "e:start(function()
-               local _ <close> = setmetatable({}, { __close = function() print('closed') end })
-               wait(1); print('woke')
-             end)",
-        );
+        let (guard, printed) = cfg_select! {
+            to_be_closed => ("local _ <close> = setmetatable({}, { __close = function() print('closed') end })", "closed"),
+            _ => ("", ""),
+        };
+        game.run(&format!("e:start(function() {guard} wait(1); print('woke') end)"));
         stop(&imp);
-        assert_eq!(after(&game, 2.0), "closed");
+        assert_eq!(after(&game, 2.0), printed);
     }
 }
 
@@ -116,7 +115,11 @@ fn wait_works_inside_pcall_and_a_nested_task() {
            print(pcall(wait, 1))
          end)",
     );
-    assert_eq!([1.0, 1.0].map(|dt| after(&game, dt)), ["true", "inner"]);
+    let outcome = cfg_select! {
+        feature = "lua51" => "false attempt to yield across metamethod/C-call boundary",
+        _ => "true",
+    };
+    assert_eq!([1.0, 1.0].map(|dt| after(&game, dt)), [outcome, "inner"]);
 }
 
 #[test]
@@ -126,15 +129,16 @@ fn wait_says_where_it_cannot_work() {
         message(game.exec("wait(1)")),
         "exec:1: 'wait' works only inside a task; start one with self:start(function() ... end)"
     );
-    for body in [
-        "coroutine.wrap(wait)(1)",
-        "e:during(function() wait(1) end)",
-        "table.sort({ 1, 2 }, function() wait(1) end)",
+    let own = "'wait' cannot pause a task";
+    // These Luas do not tell beforehand whether a yield would work.
+    let is_luas = cfg!(any(feature = "lua51", feature = "lua52", feature = "luajit"));
+    let across_c = if is_luas { "attempt to yield across" } else { own };
+    for (body, why) in [
+        ("coroutine.wrap(function() wait(1) end)()", own),
+        ("e:during(function() wait(1) end)", across_c),
+        ("table.sort({ 1, 2 }, function() wait(1) end)", across_c),
     ] {
-        assert_fails(
-            game.exec(format!("e:start(function() {body} end)")),
-            "'wait' cannot pause a task",
-        );
+        assert_fails(game.exec(format!("e:start(function() {body} end)")), why);
     }
 }
 

@@ -39,6 +39,7 @@ fn a_list_refuses_holes_and_bad_positions() {
     assert_eq!(hero, Hero::new());
 }
 
+#[cfg(table_metamethods)]
 #[test]
 fn the_table_library_works_on_lists() {
     let hero = on_hero(
@@ -54,6 +55,54 @@ fn the_table_library_works_on_lists() {
     assert_eq!(hero.scores, [5, 10, 20, 5, 10]);
 }
 
+#[cfg(not(table_metamethods))]
+#[test]
+fn the_table_library_refuses_lists() {
+    let hero = on_hero(
+        "fails_with('table expected', table.insert, e.scores, 5)
+         for _, name in ipairs {'remove', 'sort', 'concat', 'maxn', 'clear', 'freeze', 'clone', 'unpack'} do
+           if table[name] then fails_with('table expected', table[name], e.scores) end
+         end
+         fails_with('table expected', unpack or table.unpack, e.scores)
+         fails_with('table expected', rawset, e.scores, 1, 5)",
+    );
+    assert_eq!(hero, Hero::new());
+}
+
+#[test]
+fn pairs_and_ipairs_walk_views_or_refuse_them() {
+    let check = cfg_select! {
+        pairs_metamethods => "assert(sum(walk, view) == 60)",
+        _ => "fails_with('table expected', sum, walk, view)",
+    };
+    on_hero(&format!(
+        "local function sum(walk, view)
+           local sum = 0
+           for _, n in walk(view) do sum = sum + n end
+           return sum
+         end
+         local function check(walk, view) {check} end
+         e.counts = {{a = 20, b = 40}}
+         check(pairs, e.scores); check(ipairs, e.scores); check(pairs, e.counts)"
+    ));
+}
+
+#[cfg(feature = "luau")]
+#[test]
+fn luau_walks_a_view_without_pairs_and_cannot_freeze_or_clear_rusts_data() {
+    let hero = on_hero(
+        "local sum = 0
+         for _, n in e.scores do sum += n end
+         for _, n in e.position do sum += n end
+         assert(sum == 66 and typeof(e.position) == 'Vec3')
+         assert(not pcall(table.freeze, e) and not pcall(table.clone, e))
+         pcall(table.clear, e)
+         e.health += 1",
+    );
+    assert_eq!(hero, Hero { health: 11, ..Hero::new() });
+}
+
+#[cfg(table_metamethods)]
 #[test]
 fn sorting_structs_loses_none() {
     let inventory: Vec<_> = (0..200).map(|n| Item::new(&n.to_string(), n * 37 % 200)).collect();
@@ -64,6 +113,7 @@ fn sorting_structs_loses_none() {
     assert_eq!(each_way(Hero { inventory, ..Hero::new() }, script).inventory, sorted);
 }
 
+#[cfg(table_metamethods)]
 #[test]
 fn table_insert_of_a_bad_value_leaves_the_list_whole() {
     let hero = on_hero(
@@ -82,8 +132,8 @@ fn a_list_of_fixed_length_refuses_before_anything_moves() {
            function(t) t:push(t[1]) end,
            function(t) t:remove(1) end,
            function(t) t[#t] = nil end,
-           function(t) table.insert(t, 1, t[1]) end,
-           function(t) table.remove(t, 1) end,
+           table_takes_views and function(t) table.insert(t, 1, t[1]) end,
+           table_takes_views and function(t) table.remove(t, 1) end,
          } do
            fails_with('its length is fixed at 3', change, e.corners)
            fails_with('its length is fixed at 1', change, e.trail)
@@ -99,7 +149,7 @@ fn nil_is_an_element_of_a_list_of_options() {
          e.slots[4], e.slots[9] = nil, nil
          e.slots:push(nil)
          local seen = {}
-         for n, value in pairs(e.slots) do seen[#seen + 1] = n .. '=' .. value end
+         for n, value in e.slots:iter() do seen[#seen + 1] = n .. '=' .. value end
          assert(#e.slots == 5 and table.concat(seen, ' ') == '1=1 3=3')",
     );
     assert_eq!(hero.slots, [Some(1), None, Some(3), None, None]);
@@ -125,6 +175,7 @@ fn a_list_that_ends_in_nil_keeps_its_length_when_assigned() {
     assert_eq!(belts, Belts { left: [None, None], spare: right.to_vec(), right });
 }
 
+#[cfg(table_metamethods)]
 #[test]
 fn table_remove_shortens_a_list_of_options() {
     let hero = on_hero(
@@ -154,6 +205,7 @@ fn saved_elements_follow_insert_and_remove() {
     assert_eq!(hero.inventory, expected.map(|(name, weight)| Item::new(name, weight)));
 }
 
+#[cfg(table_metamethods)]
 #[test]
 fn saved_elements_that_the_table_library_moved_refuse_writes() {
     on_hero(
@@ -184,7 +236,7 @@ fn a_map_reads_and_writes_like_a_table() {
          map:insert('d', 3); map.e = 4; map.e = nil; map.never = nil
          assert(#map == 3 and map.z == nil and map:remove('d') == 3 and map:remove('d') == nil)
          local sum = 0
-         for key, count in pairs(map) do sum = sum + #key * count end
+         for key, count in map:iter() do sum = sum + #key * count end
          for _, count in map:iter() do sum = sum + count end
          assert(sum == 10 and map:to_table().a == 1)
          fails('cannot set Hero.counts.a (integer expected, got string)', function() map.a = '' end)
@@ -199,11 +251,11 @@ fn a_map_key_may_be_named_like_a_method() {
         "e.counts.remove, e.counts.iter = 1, 2
          e.counts.remove = e.counts.remove + 10
          local sum = 0
-         for _, count in pairs(e.counts) do sum = sum + count end
+         for _, count in pairs(e.counts:to_table()) do sum = sum + count end
          assert(sum == 13)",
     );
     assert_eq!(hero.counts["remove"], 11);
-    if !cfg!(feature = "c-api") {
+    if cfg!(direct_slots) {
         on_hero(
             "assert(e.counts.insert == nil); e.counts.remove = 1; assert(e.counts:remove('remove') == 1)",
         );
@@ -245,9 +297,9 @@ fn a_collection_may_change_while_it_is_walked() {
          assert(table.concat(seen, ' ') == '30 10 20 1 2')
 
          local visits = 0
-         for _ in pairs(e.inventory) do visits = visits + 1; e:lose_all() end
+         for _ in e.inventory:iter() do visits = visits + 1; e:lose_all() end
          e.counts = {a = 1, b = 2, c = 3}
-         for _ in pairs(e.counts) do
+         for _ in e.counts:iter() do
            visits = visits + 1
            e.counts.a, e.counts.b, e.counts.c = nil
            for n = 1, 100 do e.counts['k' .. n] = n end

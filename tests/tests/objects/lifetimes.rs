@@ -91,7 +91,8 @@ const CHURN: &str = "function churn()
     purse.list:remove(2):spend()
     purse.map:remove('a')
     purse.maybe = nil
-    table.remove(purse.list, 1)
+    local remove = table_takes_views and table.remove or purse.list.remove
+    remove(purse.list, 1)
     pcall(function() purse.list = {token, token, 5} end)
     pcall(function() purse.list[9] = token end)
     token:spend()
@@ -144,6 +145,9 @@ fn running_out_of_memory_at_any_point_leaks_nothing() {
         rt.lua().set_memory_limit(0).unwrap();
         run(&rt, "assert(#churn() == 2); collectgarbage(); collectgarbage()");
         assert_eq!(live(), 0, "with {spare} bytes to spare");
+        // LuaJIT miscounts a closure that it could not finish, and its debug build aborts on closing.
+        #[cfg(feature = "luajit")]
+        std::mem::forget(rt);
     }
     assert_eq!(outcomes, [false, true].into());
 }
@@ -166,6 +170,7 @@ fn an_assignment_that_runs_out_of_memory_happens_wholly_or_not_at_all() {
     assert_eq!(outcomes, [false, true].into());
 }
 
+#[cfg(finalizers)]
 #[test]
 fn an_object_that_a_finalizer_brings_back_raises_once_collected() {
     let rt = counting_runtime();
@@ -183,6 +188,7 @@ fn an_object_that_a_finalizer_brings_back_raises_once_collected() {
     assert_eq!(live(), 0);
 }
 
+#[cfg(finalizers)]
 #[test]
 fn an_object_is_not_finalized_while_a_call_borrows_it() {
     let rt = counting_runtime();
@@ -202,6 +208,7 @@ fn an_object_is_not_finalized_while_a_call_borrows_it() {
     assert_eq!(live(), 0);
 }
 
+#[cfg(finalizers)]
 #[test]
 fn finalizers_may_change_an_object_in_the_middle_of_an_access() {
     let rt = counting_runtime();
@@ -216,7 +223,7 @@ fn finalizers_may_change_an_object_in_the_middle_of_an_access() {
            end})
          end
          meddle()
-         collectgarbage('generational', 1)
+         if _VERSION < 'Lua 5.4' then collectgarbage('setpause', 100) else collectgarbage('generational', 1) end
          for _ = 1, 3000 do
            local one, entry = purse.one, purse.map.a
            purse.one, purse.map.a = one, token
@@ -230,6 +237,7 @@ fn finalizers_may_change_an_object_in_the_middle_of_an_access() {
     assert_eq!(live(), 0);
 }
 
+#[cfg(finalizers)]
 #[test]
 fn views_stay_true_when_a_finalizer_assigns_during_a_removal() {
     run(
@@ -244,7 +252,7 @@ fn views_stay_true_when_a_finalizer_assigns_during_a_removal() {
            end})
          end
          meddle()
-         collectgarbage('generational', 1)
+         if _VERSION < 'Lua 5.4' then collectgarbage('setpause', 100) else collectgarbage('generational', 1) end
          for _ = 1, 3000 do
            local first, last = list[1], list[#list]
            list:remove(1)
@@ -258,6 +266,7 @@ fn views_stay_true_when_a_finalizer_assigns_during_a_removal() {
     );
 }
 
+#[cfg(finalizers)]
 #[test]
 fn a_finalizer_that_runs_as_the_state_closes_leaks_nothing() {
     let rt = counting_runtime();
@@ -279,7 +288,7 @@ fn nothing_else_passes_for_an_object() {
            foreign, e.position, e.scores, e.tags, 'Hero', {e},
            setmetatable({}, {e}), setmetatable({}, {__index = e, __name = 'Hero'}),
          } do fails_with('Hero expected', e.heal, forged, 1) end
-         local step = pairs(e.scores)
+         local step = e.scores:iter()
          for _, forged in ipairs {foreign, e, e.tags, {}} do
            fails_with('list or map expected', e.scores.push, forged, 1)
            fails_with('list or map expected', step, forged, 0)

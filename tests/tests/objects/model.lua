@@ -17,13 +17,18 @@ local Root = {
 }
 local OPTIONAL = { inner = true, maybe = true }
 
+local Model, state = {}, setmetatable({}, { __mode = "k" })
+
+-- Before Lua 5.2, `#` on a table ignores `__len`.
+local function len(list) return #(state[list] and state[list].data or list) end
+
 local function is_list(shape) return not shape.keys end
 local function shape_at(shape, key) return shape.item or shape[key] end
 
 local function keys_of(shape, value)
   if shape.keys then return shape.keys end
   local keys = {}
-  for n = 1, #value do keys[n] = n end
+  for n = 1, len(value) do keys[n] = n end
   return keys
 end
 
@@ -45,14 +50,12 @@ end
 local function invent(shape)
   if shape == "integer" then return random(1000) end
   local value = {}
-  for _, key in ipairs(keys_of(shape, { table.unpack(KEYS, 1, shape.fixed or random(0, 3)) })) do
+  for _, key in ipairs(keys_of(shape, { (unpack or table.unpack)(KEYS, 1, shape.fixed or random(0, 3)) })) do
     local may_lack = OPTIONAL[key] or (shape.item and shape.keys)
     if not may_lack or random(3) == 1 then value[key] = invent(shape_at(shape, key)) end
   end
   return value
 end
-
-local Model, state = {}, setmetatable({}, { __mode = "k" })
 
 local function mark(model, flag)
   if not state[model] then return end
@@ -91,11 +94,11 @@ local methods = {}
 
 function methods:insert(position, value)
   local data, shape = writable(self)
-  assert(not shape.fixed)
+  assert(not shape.fixed and position <= #data + 1)
   table.insert(data, position, copy(shape.item, value))
 end
 
-function methods:push(value) self:insert(#self + 1, value) end
+function methods:push(value) self:insert(len(self) + 1, value) end
 
 function methods:remove(key)
   local data, shape = writable(self)
@@ -134,7 +137,7 @@ tally = {}
 local function count(what) tally[what] = (tally[what] or 0) + 1 end
 
 local function any_key(ref)
-  return ref.shape.keys and pick(ref.shape.keys) or random(#ref.model + (random(4) == 1 and 2 or 1))
+  return ref.shape.keys and pick(ref.shape.keys) or random(len(ref.model) + (random(4) == 1 and 2 or 1))
 end
 
 local function child(ref, key)
@@ -220,16 +223,6 @@ function compare(object, seed, steps)
       check(removed)
       if type(real) == "userdata" then save(removed) end
     end),
-    on(grows, function(ref, key, value)
-      both("table.insert", function(t, v) table.insert(t, key, v) end, ref, value)
-    end),
-    on(grows, function(ref, key)
-      local real, model = both("table.remove", function(t) return table.remove(t, key) end, ref)
-      check { real = real, model = model, shape = ref.shape.item }
-    end),
-    on(function(shape) return is_list(shape) and shape.item == Part end, function(ref)
-      both("table.sort", function(t) table.sort(t, function(a, b) return a.n < b.n end) end, ref)
-    end),
     function()
       local new = plain(Root, root.model)
       local other = invent(Root)
@@ -243,6 +236,18 @@ function compare(object, seed, steps)
       count("change in Rust")
     end,
   }
+  for _, operation in ipairs(table_takes_views and {
+    on(grows, function(ref, key, value)
+      both("table.insert", function(t, v) table.insert(t, key, v) end, ref, value)
+    end),
+    on(grows, function(ref, key)
+      local real, model = both("table.remove", function(t) return table.remove(t, key) end, ref)
+      check { real = real, model = model, shape = ref.shape.item }
+    end),
+    on(function(shape) return is_list(shape) and shape.item == Part end, function(ref)
+      both("table.sort", function(t) table.sort(t, function(a, b) return a.n < b.n end) end, ref)
+    end),
+  } or {}) do table.insert(operations, operation) end
 
   for step = 1, steps do
     pick(operations)()

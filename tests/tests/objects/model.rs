@@ -67,6 +67,6 @@ fn objects_entities_and_loans_behave_like_the_model() {
         outcome.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
     let tally: HashMap<String, u32> = rt.get("tally").unwrap();
-    assert_eq!(tally.len(), 15, "{tally:?}");
+    assert_eq!(tally.len(), if cfg!(table_metamethods) { 15 } else { 12 }, "{tally:?}");
     assert!(tally.values().all(|&count| count >= 10), "{tally:?}");
 }

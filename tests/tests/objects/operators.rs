@@ -36,7 +36,6 @@ arithmetic! {
     #[lua(meta = "lt")] fn below(a: &Num, b: &Num) -> bool { a.n < b.n }
     #[lua(meta = "le")] fn at_most(a: &Num, b: &Num) -> bool { a.n <= b.n }
     #[lua(meta = "eq")] fn same_digit(a: &Num, b: &Num) -> bool { a.n % 10 == b.n % 10 }
-    #[lua(meta = "len")] fn digits(a: &Num) -> usize { a.n.to_string().len() }
     #[lua(meta = "concat")] fn before(a: &Num, b: &str) -> String { format!("{}{b}", a.n) }
     #[lua(meta = "concat")] fn after(a: &str, b: &Num) -> String { format!("{a}{}", b.n) }
     #[lua(meta = "call")] fn sum(a: &Num, rest: Variadic<i64>) -> i64 { a.n + rest.iter().sum::<i64>() }
@@ -46,18 +45,79 @@ arithmetic! {
 
 #[test]
 fn every_operator_works_on_objects_entities_and_loans() {
-    let num = each_way(
+    each_way(
         Num::new(12),
         "assert(e + 1 == 13 and e - 1 == 11 and e * 2 == 24 and e / 8 == 1.5)
-         assert(e // 5 == 2 and e % 5 == 2 and e ^ 2 == 144 and -e == -12)
-         assert(e & 4 == 4 and e | 1 == 13 and e ~ 4 == 8 and ~e == -13 and e << 1 == 24 and e >> 2 == 3)
-         assert(e <= e and not (e < e) and #e == 2)
+         assert(e % 5 == 2 and e ^ 2 == 144 and -e == -12 and e <= e and not (e < e))
          assert(e .. '!' == '12!' and '#' .. e == '#12' and tostring(e) == '<12>')
-         assert(e() == 12 and e(1, 2) == 15)
-         do local closing <close> = e end
+         assert(e() == 12 and e(1, 2) == 15)",
+    );
+    #[cfg(integers)]
+    each_way(
+        Num::new(12),
+        "assert(e // 5 == 2 and e & 4 == 4 and e | 1 == 13 and e ~ 4 == 8 and ~e == -13)
+         assert(e << 1 == 24 and e >> 2 == 3)",
+    );
+}
+
+#[cfg(to_be_closed)]
+#[test]
+fn close_runs_however_the_block_ends() {
+    let num = each_way(
+        Num::new(12),
+        "do local closing <close> = e end
          pcall(function() local closing <close> = e; error('oops') end)",
     );
     assert_eq!(num.n, 212);
+}
+
+#[derive(LuaEntity, Clone, Debug, PartialEq)]
+struct Rope {
+    metres: i64,
+}
+
+#[lua_methods]
+impl Rope {
+    #[lua(meta = "len")]
+    fn length(&self) -> i64 {
+        self.metres
+    }
+
+    #[lua(meta = "eq")]
+    fn is_as_long(&self, other: &Num) -> bool {
+        self.metres == other.n
+    }
+
+    #[lua(meta = "lt")]
+    fn is_shorter(&self, other: &Num) -> bool {
+        self.metres < other.n
+    }
+}
+
+#[test]
+fn objects_of_two_types_compare() {
+    let rt = runtime();
+    rt.bind::<Num>().unwrap();
+    rt.set("rope", Rope { metres: 2 }).unwrap();
+    run(
+        &rt,
+        "assert(rope == Num.new(2) and rope ~= Num.new(3) and rope ~= Vec3.UP and #rope == 2)",
+    );
+    run(&rt, "assert(rope < Num.new(3) and not (rope < Num.new(2)))");
+}
+
+#[test]
+fn an_entity_never_ignores_its_types_len_or_pairs() {
+    if cfg!(table_len) {
+        each_way(Rope { metres: 2 }, "assert(#e == 2)");
+    } else {
+        let why = runtime().class::<Rope>("rope", "").unwrap_err().to_string();
+        assert!(
+            why.ends_with("Rope cannot be an entity on this Lua, which would ignore its '__len'"),
+            "{why}"
+        );
+    }
+    assert_eq!(runtime().class::<Settings>("settings", "").is_ok(), cfg!(pairs_metamethods));
 }
 
 #[test]
@@ -118,10 +178,16 @@ fn index_and_newindex_see_only_unknown_keys() {
         "s.version, s.volume = 2, 7
          assert(s.version == 2 and s.volume == 7 and s.other == nil and s:count() == 1)
          fails_with('integer expected, got string', function() s.volume = 'loud' end)
-         fails_with('cannot read Settings[1] (', function() return s[1] end)
-         local seen = ''
-         for key, value in pairs(s) do seen = seen .. key .. value end
-         assert(seen == 'volume7')",
+         fails_with('cannot read Settings[1] (', function() return s[1] end)",
+    );
+    run(
+        &rt,
+        cfg_select! {
+            pairs_metamethods => "local seen = ''
+                                  for key, value in pairs(s) do seen = seen .. key .. value end
+                                  assert(seen == 'volume7')",
+            _ => "fails_with('table expected', pairs, s)",
+        },
     );
 }
 
@@ -171,13 +237,14 @@ fn tostring_is_display_or_else_the_fields() {
     );
 }
 
+#[cfg(pairs_metamethods)]
 #[test]
 fn pairs_walks_the_properties_in_order() {
     run(
         &runtime(),
         "local seen = ''
-         for key, value in pairs(Hero.new().position) do seen = seen .. key .. value end
-         assert(seen == 'x1.0y2.0z3.0')
+         for key, value in pairs(Hero.new().position) do seen = seen .. key .. value + 0.5 end
+         assert(seen == 'x1.5y2.5z3.5')
          local found = {}
          for key, value in pairs(Hero.new()) do found[key] = value end
          assert(found.alive == true and found.id == 7 and found.secret == nil and found.heal == nil)",

@@ -96,8 +96,8 @@ fn readonly_is_deep() {
            function(t) t:push(t[1]) end,
            function(t) t:remove() end,
            function(t) t[1].stats.marks:push(1) end,
-           function(t) table.insert(t, 1, t[1]) end,
-           table.remove,
+           table_takes_views and function(t) table.insert(t, 1, t[1]) end,
+           table_takes_views and table.remove,
          } do fails_with('Hero.trophies is read-only', change, e.trophies) end
          e.trophies[1]:clone().name = 'mine'",
     );
@@ -197,7 +197,7 @@ fn a_scalar_property_refuses_what_it_cannot_hold_exactly() {
          end
          fails_with('cannot read Numbers.huge', function() return e.huge end)
          e.whole = 2.0
-         assert(math.type(e.whole) == 'integer')",
+         assert(tostring(e.whole) == '2')",
     );
     assert_eq!(numbers, Numbers { whole: 2, ..start });
 }
@@ -220,4 +220,15 @@ fn a_recursive_type_is_live_down_to_the_nesting_limit() {
     );
     let values = std::iter::successors(chain.next.as_deref(), |link| link.next.as_deref());
     assert!(values.map(|link| link.value).eq(2..=129));
+}
+
+#[test]
+fn a_wide_property_is_never_rounded() {
+    let check = cfg_select! {
+        integers => "assert(e.health == 9007199254740993 and e.scores[1] == e.health)",
+        _ => "fails_with('does not fit', function() return e.health end)
+              fails_with('does not fit', function() return e.scores[1] end)",
+    };
+    let wide = (1 << 53) + 1;
+    each_way(Hero { health: wide, scores: vec![wide], ..Hero::new() }, check);
 }

@@ -181,7 +181,7 @@ const HELPERS: &str = r#"
     end
     function names(items)
       local found = {}
-      for n, item in ipairs(items) do found[n] = item.name end
+      for n = 1, #items do found[n] = items[n].name end
       return table.concat(found, " ")
     end
 "#;
@@ -189,6 +189,7 @@ const HELPERS: &str = r#"
 pub fn bare_runtime() -> Runtime {
     let rt = Runtime::new().unwrap();
     run(&rt, HELPERS);
+    rt.set("table_takes_views", cfg!(table_metamethods).then_some(true)).unwrap();
     rt
 }
 
