@@ -6,9 +6,9 @@ use halua::Result;
 use halua::prelude::*;
 use halua_tests::heap;
 
+use crate::rows::{Filter, best_of, verdict};
 use crate::with_halua::{self, Bag, CUBE, Cube};
 use crate::work::{CUBE_SCRIPT, WORKLOADS};
-use crate::{Filter, best_of, verdict};
 
 macro_rules! wide {
     ($($field:ident)*) => {

@@ -7,8 +7,8 @@
 
 use std::ffi::{CStr, c_int};
 
+use mlua::Result;
 use mlua::ffi::*;
-use mlua::{Lua, Result};
 
 use crate::work::{self, Binding, CUBE_SCRIPT, ENTITIES};
 
@@ -245,7 +245,7 @@ c_functions! {
 
 /// A state with 10,000 live entities if `crowded`, and else with one.
 pub fn bind(crowded: bool) -> Result<Binding> {
-    let lua = Lua::new();
+    let lua = crate::new_state();
     let functions: [(&CStr, lua_CFunction); 13] = [
         (c"add", add),
         (c"lerp", lerp),

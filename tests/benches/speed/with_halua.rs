@@ -133,7 +133,7 @@ fn apply(function: Callback, x: i64) -> Result<i64> {
 }
 
 pub fn runtime() -> Result<Runtime> {
-    let rt = Runtime::new()?;
+    let rt = Runtime::from_lua(crate::new_state())?;
     rt.bind::<(add, lerp, strlen, greet, divmod, sum, range, vec3, dot)>()?;
     rt.bind::<(area, window, total, squares, average, apply)>()?;
     Ok(rt)

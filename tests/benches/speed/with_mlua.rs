@@ -127,7 +127,7 @@ impl IntoLua for Window {
 
 /// A state with 10,000 live entities if `crowded`, and else with one.
 pub fn bind(crowded: bool) -> Result<Binding> {
-    let lua = Lua::new();
+    let lua = crate::new_state();
     let globals = lua.globals();
     macro_rules! functions {
         ($($name:literal: $function:expr;)*) => { $(globals.set($name, lua.create_function($function)?)?;)* };
