@@ -275,8 +275,14 @@ pub(super) fn write_map<'s, K, V>(
     let len = entries.len();
     slot.table(0, len, |map: Builder<'s>| {
         for (key, value) in entries {
-            let key = map.push(|slot| write_key(key, slot)).map_err(|e| e.within("bad key"))?;
-            let value = map.push(|slot| write(value, slot)).map_err(|e| e.under(key.as_step()))?;
+            let key = match map.push(|slot| write_key(key, slot)) {
+                Ok(key) => key,
+                Err(error) => return Err(error.within("bad key")),
+            };
+            let value = match map.push(|slot| write(value, slot)) {
+                Ok(value) => value,
+                Err(error) => return Err(error.under(key.as_step())),
+            };
             if value.is_nil() {
                 return Err(Error::conversion("a Lua table cannot hold nil").under(key.as_step()));
             }

@@ -141,10 +141,14 @@ impl<'f> Frame<'f> {
     fn hold<H>(&mut self, takes: Takes, holder: Result<H>) -> Result<Held<'f, H>> {
         let (site, n, first) = (self.site, self.read, self.next);
         let index = if takes == Takes::Nothing { 0 } else { first };
-        let holder = holder.map_err(|error| match takes {
-            Takes::Rest => site.blame(n, index + error.outermost_index().unwrap_or(1) - 1, error),
-            _ => site.blame(n, index, error),
-        })?;
+        // A closure here would have its captures written to memory on every call.
+        let holder = match holder {
+            Ok(holder) => holder,
+            Err(error) if takes == Takes::Rest => {
+                return Err(site.blame(n, index + error.outermost_index().unwrap_or(1) - 1, error));
+            }
+            Err(error) => return Err(site.blame(n, index, error)),
+        };
         self.read = n.saturating_add(1);
         self.next = match takes {
             Takes::Nothing => first,

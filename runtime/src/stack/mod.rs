@@ -117,7 +117,7 @@ impl<'a> Stack<'a> {
     #[inline(always)]
     pub(crate) fn at(self, index: c_int) -> Value<'a> {
         debug_assert!(index > 0);
-        Value { stack: self, index }
+        Value { stack: self, index, _padding: 0 }
     }
 
     /// The value on top.

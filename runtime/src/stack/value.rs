@@ -12,6 +12,8 @@ use crate::error::{Error, Result, words};
 pub struct Value<'a> {
     pub(super) stack: Stack<'a>,
     pub(super) index: c_int,
+    /// Fills the word, so that copying a value never reads more than one store wrote, which stalls.
+    pub(super) _padding: u32,
 }
 
 /// A value's Lua type.
