@@ -1,5 +1,4 @@
-//! What generated code calls. None of it is public API, and none of it lets safe code break memory
-//! safety.
+//! What generated code calls. None of it is public API.
 //!
 //! The macros judge types by their traits, never by their spelling. Where one of several traits may
 //! apply, they ask a [`Probe`]: method lookup tries `&&Probe` before `&Probe` before `Probe`, and an

@@ -184,7 +184,7 @@ impl<'f> Frame<'f> {
     pub fn finish<R: ToLua>(&self, results: R) -> Result<Results<'f>> {
         let site = self.site;
         if site.role == Role::Accessor {
-            results.move_to_lua(Slot::new(self.stack, Mode::Frozen))?;
+            Slot::offer(self.stack, Mode::Frozen, |slot| results.move_to_lua(slot))?;
             return Ok(Results(1, PhantomData));
         }
         let count = Spread::results(self.stack, Mode::Returned, results);

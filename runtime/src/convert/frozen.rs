@@ -109,10 +109,12 @@ fn thawed(value: Value<'_>) -> Result<Value<'_>> {
     let stack = value.stack();
     let Some(table) = inner(value)? else { return value.push() };
     let copy = stack.push_table(table.border(), 0)?;
-    table.for_each(|key, value| {
-        key.push()?;
-        thawed(value)?;
-        copy.pop_entry()
+    stack.nested(|| {
+        table.for_each(|key, value| {
+            key.push()?;
+            thawed(value)?;
+            copy.pop_entry()
+        })
     })?;
     Ok(stack.collapse_to(table.value().index()))
 }

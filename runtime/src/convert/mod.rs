@@ -222,7 +222,6 @@ impl<'a> Stack<'a> {
     /// Pushes one value.
     #[inline]
     pub(crate) fn push(self, value: impl ToLua) -> Result<Value<'a>> {
-        value.move_to_lua(Slot::new(self, Mode::Plain))?;
-        Ok(self.last())
+        Slot::offer(self, Mode::Plain, |slot| value.move_to_lua(slot))
     }
 }

@@ -28,12 +28,16 @@ use crate::stack::{Entry, Native, Stack, Value};
 /// assert_eq!(rt.eval::<(i64, i64, i64)>("last_first(1, 2, 3)")?, (3, 1, 2));
 /// # Ok::<(), halua::Error>(())
 /// ```
-pub struct RawStack<'f>(Stack<'f>);
+pub struct RawStack<'f> {
+    stack: Stack<'f>,
+    /// The top, as this function left it. Anything above belongs to a call that it is making.
+    top: c_int,
+}
 
 impl<'f> RawStack<'f> {
     /// The number of values.
     pub fn len(&self) -> usize {
-        self.0.top() as usize
+        self.top as usize
     }
 
     /// Whether there are no values.
@@ -54,50 +58,58 @@ impl<'f> RawStack<'f> {
 
     /// Pushes one value.
     pub fn push(&mut self, value: impl ToLua) -> Result<()> {
-        let top = self.0.top();
-        self.0.push(value).map(drop).inspect_err(|_| self.0.truncate(top))
+        self.change(|raw| {
+            raw.stack.push(value).map(drop).inspect_err(|_| raw.stack.truncate(raw.top))
+        })
     }
 
     /// Makes the value at `index` the top, by popping or by pushing nils. Zero empties the stack.
     pub fn set_top(&mut self, index: i32) -> Result<()> {
-        let top = self.0.top();
+        let top = self.top;
         let len = if index < 0 { top + 1 + index } else { index };
         if len < 0 {
             return Err(self.bad_index(index));
         }
-        self.0.reserve((len - top).max(0))?;
-        self.0.truncate(len.min(top));
-        (top..len).try_for_each(|_| self.0.push_nil())
+        self.change(|raw| {
+            raw.stack.reserve((len - top).max(0))?;
+            raw.stack.truncate(len.min(top));
+            (top..len).try_for_each(|_| raw.stack.push_nil())
+        })
     }
 
     /// Pushes the value at `index` again.
     pub fn duplicate(&mut self, index: i32) -> Result<()> {
-        self.at(index)?.push().map(drop)
+        self.change(|raw| raw.at(index)?.push().map(drop))
     }
 
     /// Removes the value at `index`. Those above it move down.
     pub fn remove(&mut self, index: i32) -> Result<()> {
-        self.0.remove(self.at(index)?.index());
-        Ok(())
+        self.change(|raw| raw.at(index).map(|value| raw.stack.remove(value.index())))
     }
 
     /// Moves the top value to `index`. Those from there on move up.
     pub fn insert(&mut self, index: i32) -> Result<()> {
-        self.0.insert(self.at(index)?.index());
-        Ok(())
+        self.change(|raw| raw.at(index).map(|value| raw.stack.insert(value.index())))
     }
 
     /// Overwrites the value at `index` with the top value, and pops that.
     pub fn replace(&mut self, index: i32) -> Result<()> {
-        self.at(index)?.assign(self.0.last())?;
-        self.0.pop(1);
-        Ok(())
+        self.change(|raw| raw.at(index)?.assign(raw.stack.last()).map(|()| raw.stack.pop(1)))
+    }
+
+    fn change(&mut self, change: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        if self.stack.top() != self.top {
+            return Err(Error::script("cannot change the stack while a conversion is using it"));
+        }
+        let changed = change(self);
+        self.top = self.stack.top();
+        changed
     }
 
     fn at(&self, index: i32) -> Result<Value<'f>> {
-        let top = self.0.top();
+        let top = self.top.min(self.stack.top());
         match if index < 0 { top + 1 + index } else { index } {
-            absolute if (1..=top).contains(&absolute) => Ok(self.0.at(absolute)),
+            absolute if (1..=top).contains(&absolute) => Ok(self.stack.at(absolute)),
             _ => Err(self.bad_index(index)),
         }
     }
@@ -111,7 +123,7 @@ struct Raw<F>(PhantomData<F>);
 
 impl<F: Fn(&mut RawStack<'_>) -> Result<usize> + Copy + 'static> Native for Raw<F> {
     fn call(stack: Stack<'_>) -> Result<c_int> {
-        let mut raw = RawStack(stack);
+        let mut raw = RawStack { stack, top: stack.top() };
         match Generated::<F>::closure()(&mut raw)? {
             count if count <= raw.len() => Ok(count as c_int),
             count => Err(Error::script(format_args!(

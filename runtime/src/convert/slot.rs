@@ -44,9 +44,18 @@ impl<'s> Slot<'s> {
         value.move_to_lua(self)
     }
 
+    /// Has `write` fill a new slot on top of the stack, and returns its value.
     #[inline(always)]
-    pub(crate) fn new(stack: Stack<'s>, mode: Mode) -> Self {
-        Self { stack, mode, brand: PhantomData }
+    pub(crate) fn offer(
+        stack: Stack<'s>,
+        mode: Mode,
+        write: impl FnOnce(Self) -> Result<Filled<'s>>,
+    ) -> Result<Value<'s>> {
+        let index = stack.top() + 1;
+        write(Self { stack, mode, brand: PhantomData })?;
+        // A conversion can carry its slot into another, and so have its proof without its value.
+        assert!(stack.top() == index, "a slot was filled from inside another conversion");
+        Ok(stack.at(index))
     }
 
     #[inline(always)]
@@ -121,9 +130,7 @@ impl<'s> Builder<'s> {
         self,
         write: impl FnOnce(Slot<'s>) -> Result<Filled<'s>>,
     ) -> Result<Value<'s>> {
-        let stack = self.table.value().stack();
-        write(Slot::new(stack, self.mode))?;
-        Ok(stack.last())
+        Slot::offer(self.table.value().stack(), self.mode, write)
     }
 
     /// Sets element `n`, and says whether it is nil.
@@ -207,13 +214,17 @@ impl<'s, 'a, 'l> Spread<'s, 'a, 'l> {
 
     #[inline(always)]
     pub(crate) fn push(&mut self, value: impl ToLua + 'l) -> Result<()> {
-        let slot = Slot::new(self.stack, self.mode);
         let position = self.count + 1;
-        match &mut self.loans {
-            Some(loans) => value.pass(slot, loans).map_err(|e| e.at_position(position))?,
-            None if position == 1 => value.move_to_lua(slot)?,
-            None => value.move_to_lua(slot).map_err(|e| e.at_position(position))?,
-        };
+        Slot::offer(
+            self.stack,
+            self.mode,
+            #[inline(always)]
+            |slot| match &mut self.loans {
+                Some(loans) => value.pass(slot, loans).map_err(|e| e.at_position(position)),
+                None if position == 1 => value.move_to_lua(slot),
+                None => value.move_to_lua(slot).map_err(|e| e.at_position(position)),
+            },
+        )?;
         self.count = position;
         Ok(())
     }

@@ -151,6 +151,10 @@ impl<'a> List<'a> {
         if fills_holes && last - count.min(last) <= count + SPARE_HOLES {
             return Ok(last);
         }
+        // A host's null, at the end of a list, is an element like any other.
+        if hole == last {
+            return Ok(last);
+        }
         let message = format_args!("the list has a hole here, and goes on to index {last}");
         Err(Error::conversion(message).at_index(hole))
     }

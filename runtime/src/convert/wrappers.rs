@@ -118,11 +118,11 @@ impl<T: FromLua> FromLua for Box<T> {
 
     #[inline]
     fn from_lua(value: Value<'_>) -> Result<Self> {
-        T::from_lua(value).map(Self::new)
+        value.stack().wrapped(|| T::from_lua(value)).map(Self::new)
     }
 
     fn fit(value: Value<'_>) -> Fit {
-        T::fit(value)
+        value.stack().wrapped(|| Ok(T::fit(value))).unwrap_or(Fit::No)
     }
 
     fn accepts() -> Shape {

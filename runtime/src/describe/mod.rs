@@ -212,8 +212,7 @@ fn push_group<'a>(stack: Stack<'a>, name: &'static str, group: &[Item]) -> Resul
         (Some(functions), _) => Overloads::push(stack, name, &functions, Spare::Raise),
         (_, [Item::Constant(_, write, _)]) => {
             // One value serves every script, so none may change it.
-            write(Slot::new(stack, Mode::Frozen))?;
-            Ok(stack.last())
+            Slot::offer(stack, Mode::Frozen, write)
         }
         (_, [Item::Table(namespace)]) => namespace.push(stack),
         _ => Err(Error::new("two items have this name; only functions may share one")),

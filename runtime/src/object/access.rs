@@ -79,6 +79,8 @@ impl<T: 'static> FieldOf<T> {
                 set: None,
                 init: None,
                 drop: dropper::<T>(),
+                // SAFETY: the caller borrows a value of the field's type.
+                is_within: Some(|value, levels| L::is_within(unsafe { &*value.cast() }, levels)),
                 view,
                 shortcut: Shortcut::of::<L>(),
             },
@@ -109,6 +111,7 @@ impl<T: 'static> FieldOf<T> {
             set: None,
             init: None,
             drop: dropper::<T>(),
+            is_within: None,
             view: None,
             shortcut: Shortcut::None,
         };

@@ -246,8 +246,8 @@ impl Native for Pairs {
         };
         let guard = borrow(view.node, false).map_err(|error| view.failed("read", None, error))?;
         // SAFETY: the guard borrows the map that the operations were made for.
-        unsafe { keys(guard.data, Slot::new(stack, Mode::Plain))? };
-        let keys = stack.last().table().expect("the keys are a list");
+        let keys = Slot::offer(stack, Mode::Plain, |slot| unsafe { keys(guard.data, slot) })?;
+        let keys = keys.table().expect("the keys are a list");
         push_key_walk::<Self>(stack.at(1), keys).map(|_| 1)
     }
 }

@@ -49,6 +49,12 @@ pub unsafe trait Lens: 'static {
         Self::write(&value, slot)
     }
 
+    /// Whether the structs in `value` nest at most `levels` deep.
+    #[inline(always)]
+    fn is_within(_value: &Self::Value, _levels: u8) -> bool {
+        true
+    }
+
     /// # Safety
     ///
     /// `value` points to a `Value` that is borrowed, exclusively if `write`.
@@ -157,6 +163,10 @@ unsafe impl<T: Live> Lens for OptionOf<T> {
         value.to_lua(slot)
     }
 
+    fn is_within(value: &Option<T>, levels: u8) -> bool {
+        value.as_ref().is_none_or(|value| T::Lens::is_within(value, levels))
+    }
+
     fn give(value: Option<T>, slot: Slot<'_>) -> Result<Filled<'_>> {
         value.move_to_lua(slot)
     }
@@ -188,6 +198,10 @@ unsafe impl<T: Live> Lens for BoxOf<T> {
 
     fn write<'s>(value: &Box<T>, slot: Slot<'s>) -> Result<Filled<'s>> {
         T::to_lua(value, slot)
+    }
+
+    fn is_within(value: &Box<T>, levels: u8) -> bool {
+        T::Lens::is_within(value, levels)
     }
 
     fn give(value: Box<T>, slot: Slot<'_>) -> Result<Filled<'_>> {

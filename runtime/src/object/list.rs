@@ -203,6 +203,10 @@ unsafe impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> Lens for Lis
         if NUMBERS { write_list(slot, list.items(), L::write) } else { list.to_lua(slot) }
     }
 
+    fn is_within(list: &C, levels: u8) -> bool {
+        L::VIEW.is_none() || list.items().all(|item| L::is_within(item, levels))
+    }
+
     fn give(list: C, slot: Slot<'_>) -> Result<Filled<'_>> {
         if NUMBERS { Self::write(&list, slot) } else { list.move_to_lua(slot) }
     }

@@ -87,6 +87,11 @@ unsafe impl<M: Map, L: Lens<Value = M::Item>> Lens for MapOf<M, L> {
         map.to_lua(slot)
     }
 
+    fn is_within(map: &M, levels: u8) -> bool {
+        let mut items = map.all_keys().filter_map(|key| map.at(key));
+        L::VIEW.is_none() || items.all(|item| L::is_within(item, levels))
+    }
+
     fn give(map: M, slot: Slot<'_>) -> Result<Filled<'_>> {
         map.move_to_lua(slot)
     }

@@ -306,6 +306,7 @@ impl Property {
             set: Some(set),
             init: None,
             drop: None,
+            is_within: None,
             view: None,
             shortcut: Shortcut::None,
         };
@@ -362,8 +363,9 @@ impl Native for CopyOf {
             let node = Node::of(stack.at(1));
             let found = node.and_then(|node| Some((node, node.kind.copy?)));
             let (node, copy) = found.ok_or_else(|| stack.at(1).mismatch("object"))?;
+            let guard = borrow(node, false)?;
             // SAFETY: the guard borrows a value of the node's type.
-            unsafe { copy(borrow(node, false)?.data, Slot::new(stack, Mode::Plain)) }
+            Slot::offer(stack, Mode::Plain, |slot| unsafe { copy(guard.data, slot) })
         };
         copy().map(|_| 1).map_err(|error| error.within("cannot copy"))
     }

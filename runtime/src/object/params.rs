@@ -9,14 +9,14 @@ use super::create::{push_lent, push_root};
 use super::lens::{Lens, View};
 use super::members::{Found, Members};
 use super::outline::shape_of;
-use super::structs::{Identity, LuaEntity};
+use super::structs::{Identity, LuaEntity, is_within};
 use super::ty::{FieldKind, Form, Node, Property, Type};
 use super::wording::{borrow, explain};
 use crate::convert::{
     Borrowed, Filled, Fit, Holder, Lends, Loans, Mode, Shape, Slot, ToLua, read_table,
 };
 use crate::error::{Error, Result, words};
-use crate::stack::{Pinned, Stack, Value};
+use crate::stack::{MAX_NESTING, Pinned, Stack, Value, too_deep};
 
 /// The node of an object that is or flattens a `T`, and the offset of the `T`.
 #[inline(always)]
@@ -187,7 +187,9 @@ pub fn read_object<T: LuaEntity>(value: Value<'_>) -> Result<T> {
     let clone = T::CLONE.ok_or_else(|| not_clone(T::NAME))?;
     let guard = borrow(node, false)?;
     // SAFETY: the guard borrows the object, which has a `T` at this offset.
-    Ok(clone(unsafe { &*guard.data.wrapping_add(offset).cast() }))
+    let object = unsafe { &*guard.data.wrapping_add(offset).cast() };
+    // `Clone` and `Drop` recurse, and `a.next = a` in a loop would make them as deep as it likes.
+    if is_within(object, MAX_NESTING) { Ok(clone(object)) } else { Err(too_deep()) }
 }
 
 pub fn fit_object<T: LuaEntity>(value: Value<'_>) -> Fit {
@@ -384,6 +386,10 @@ unsafe impl<T: LuaEntity> Lens for ObjectLens<T> {
 
     fn write<'s>(value: &T, slot: Slot<'s>) -> Result<Filled<'s>> {
         copy_object(value, slot)
+    }
+
+    fn is_within(value: &T, levels: u8) -> bool {
+        is_within(value, levels)
     }
 
     fn give(value: T, slot: Slot<'_>) -> Result<Filled<'_>> {

@@ -65,7 +65,7 @@ impl<'a> Spot<'a> {
             }
             &*value
         };
-        write(value, Slot::new(self.stack(), Mode::Frozen)).map(drop)
+        Slot::offer(self.stack(), Mode::Frozen, |slot| write(value, slot)).map(drop)
     }
 
     /// Leaves the value or its view, or nil, on top. If a view of an element must be made,
@@ -221,7 +221,9 @@ impl<'a, T> Taken<'a, T> {
     pub(super) fn give<L: Lens<Value = T>>(self, stack: Stack<'a>) -> Result<()> {
         match self {
             Self::Nothing => stack.push_nil(),
-            Self::Value(value) => L::give(value, Slot::new(stack, Mode::Plain)).map(drop),
+            Self::Value(value) => {
+                Slot::offer(stack, Mode::Plain, |slot| L::give(value, slot)).map(drop)
+            }
             // The view of an `Option` that Rust has since emptied.
             Self::InView(view)
                 if Node::of(view).is_some_and(|node| node.borrow(false).is_err()) =>

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
 use super::lens::{Lens, View};
-use super::ty::{Field, Form, Member, StructForm, Type, dropper};
+use super::ty::{Field, FieldKind, Form, Member, StructForm, Type, dropper};
 use crate::convert::{Filled, FromLua, Slot, ToLua};
 use crate::describe::{Item, Namespace, Note};
 use crate::error::Result;
@@ -115,6 +115,29 @@ unsafe impl<T: Struct + FromLua> Lens for StructLens<T> {
     fn write<'s>(value: &T, slot: Slot<'s>) -> Result<Filled<'s>> {
         value.to_lua(slot)
     }
+
+    fn is_within(value: &T, levels: u8) -> bool {
+        is_within(value, levels)
+    }
+}
+
+/// Whether the structs in `value` nest at most `levels` deep. Only a type that owns memory can
+/// contain itself.
+#[inline(always)]
+pub(super) fn is_within<T: Struct>(value: &T, levels: u8) -> bool {
+    unsafe fn all(fields: &[Field], data: *const u8, levels: u8) -> bool {
+        // SAFETY: the caller borrows the struct at `data`, which has each field at its offset.
+        fields.iter().all(|field| unsafe {
+            let data = data.add(field.offset);
+            match field.kind {
+                FieldKind::Property(access) => access().is_within.is_none_or(|f| f(data, levels)),
+                FieldKind::Flattened(inner) => all(inner().fields(), data, levels),
+            }
+        })
+    }
+    // SAFETY: `FIELDS` describes `T`.
+    !std::mem::needs_drop::<T>()
+        || (levels > 0 && unsafe { all(T::FIELDS, std::ptr::from_ref(value).cast(), levels - 1) })
 }
 
 /// What makes an `#[lua(id)]` type one Lua value for each Rust value.

@@ -204,6 +204,8 @@ pub struct Access {
     /// Converts a value into uninitialised memory.
     pub(super) init: Option<unsafe fn(*mut u8, Value<'_>) -> Result<()>>,
     pub(super) drop: Option<unsafe fn(*mut u8)>,
+    /// The `is_within` of its lens.
+    pub(super) is_within: Option<unsafe fn(*const u8, u8) -> bool>,
     /// The type of its view, if it has one.
     pub(super) view: Option<fn() -> &'static Type>,
     pub(super) shortcut: Shortcut,

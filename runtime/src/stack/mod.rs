@@ -6,7 +6,7 @@
 //!    as a `Result`. The one `lua_error` is the trampoline's, after every Rust value has dropped.
 //! 2. **No panic crosses C.** The trampoline catches them all.
 //! 3. **Code pops only what it pushed**, and does not use a [`Value`] or [`Table`] once its slot is
-//!    popped. The floors above keep this rule; users get no way to break it.
+//!    popped. The floors above keep this rule, and check it wherever users' code has run.
 //!
 //! Reads and writes of stack slots go through `prim`, which is either the C API or direct slots.
 
@@ -274,15 +274,38 @@ impl<'a> Stack<'a> {
             }
         }
         if self.shared.nesting.get() >= MAX_NESTING {
-            return Err(Error::of(
-                ErrorKind::Limit,
-                format_args!("nested more than {MAX_NESTING} levels deep; does it contain itself?"),
-            ));
+            return Err(too_deep());
         }
         self.shared.nesting.set(self.shared.nesting.get() + 1);
         let _level = Level(self.shared);
         body()
     }
+
+    /// Runs `body` inside a wrapper such as `Box`, through which a type can recurse without
+    /// reading any deeper into the value.
+    #[inline]
+    pub(crate) fn wrapped<R>(self, body: impl FnOnce() -> Result<R>) -> Result<R> {
+        struct Level<'a>(&'a Shared);
+        impl Drop for Level<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.wrapping.set(self.0.wrapping.get() - 1);
+            }
+        }
+        if self.shared.wrapping.get() >= 3 * u16::from(MAX_NESTING) {
+            return Err(too_deep());
+        }
+        self.shared.wrapping.set(self.shared.wrapping.get() + 1);
+        let _level = Level(self.shared);
+        body()
+    }
+}
+
+#[cold]
+pub(crate) fn too_deep() -> Error {
+    let message =
+        format_args!("nested more than {MAX_NESTING} levels deep; does it contain itself?");
+    Error::of(ErrorKind::Limit, message)
 }
 
 /// How many tables deep a value may be, in either direction.

@@ -27,6 +27,8 @@ pub(crate) struct Shared {
     pub(super) null: Cell<usize>,
     /// How many tables deep the running conversions are.
     pub(super) nesting: Cell<u8>,
+    /// How many wrappers deep they are. See [`Stack::wrapped`].
+    pub(super) wrapping: Cell<u16>,
     pub(super) trusted_allocator: usize,
     /// The last error raised into Lua, which sees only its message.
     pub(super) raised: Cell<Option<Error>>,
@@ -86,6 +88,7 @@ impl Shared {
             null: Cell::new(0),
             current: Cell::new(main),
             nesting: Cell::new(0),
+            wrapping: Cell::new(0),
             trusted_allocator: allocator::trusted(),
             raised: Cell::new(None),
             traceback: Cell::new(None),

@@ -75,6 +75,22 @@ impl Thread {
         }
     }
 
+    /// A finalizer could close the failed thread while its frames are being read, so on the Luas
+    /// that have both, the collector waits.
+    fn traceback(&self, stack: Stack<'_>) -> Option<String> {
+        // SAFETY: the state is valid, and these options take no arguments and do not raise.
+        #[cfg(any(feature = "lua54", feature = "lua55"))]
+        unsafe {
+            if ffi::lua_gc(stack.state(), ffi::LUA_GCISRUNNING) == 1 {
+                ffi::lua_gc(stack.state(), ffi::LUA_GCSTOP);
+                let traceback = stack.traceback(self.state, 0);
+                ffi::lua_gc(stack.state(), ffi::LUA_GCRESTART);
+                return traceback;
+            }
+        }
+        stack.traceback(self.state, 0)
+    }
+
     fn is_suspended(&self) -> bool {
         // SAFETY: the anchor keeps the thread, and every caller has a `Stack`, so the state is open.
         unsafe { ffi::lua_status(self.state) == ffi::LUA_YIELD }
@@ -94,9 +110,9 @@ impl Thread {
                 }
                 status => {
                     let raised = stack.shared.raised.take();
-                    let traceback = stack.traceback(self.state, 0);
-                    stack.shared.raised.set(raised);
                     ffi::lua_xmove(self.state, stack.state(), 1);
+                    let traceback = self.traceback(stack);
+                    stack.shared.raised.set(raised);
                     let error = stack.pop_error(status).traced(traceback);
                     version::close_thread(self.state, stack.state());
                     Err(error)

@@ -4,4 +4,6 @@
 
 mod collector;
 mod memory;
+mod recursion;
+mod reentry;
 mod scene;

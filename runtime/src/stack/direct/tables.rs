@@ -269,8 +269,15 @@ pub(in crate::stack) unsafe fn next(
     unsafe {
         let table = table_at(state, table);
         let elements = (*table).array_len();
-        while *cursor < elements + (1 << (*table).log_nodes) {
-            let at = *cursor;
+        // The cursor's upper half remembers the layout. A resized table has moved its entries.
+        let layout = (elements ^ ((*table).nodes.addr() >> 3)) << 32;
+        match *cursor {
+            0 => *cursor = layout,
+            _ if (*cursor ^ layout) >> 32 != 0 => return None,
+            _ => {}
+        }
+        while *cursor - layout < elements + (1 << (*table).log_nodes) {
+            let at = *cursor - layout;
             *cursor += 1;
             let (key, found) = if at < elements {
                 (value(Payload { integer: at as i64 + 1 }, INTEGER), element(table, at))
