@@ -215,6 +215,10 @@ impl<'s, 'a, 'l> Spread<'s, 'a, 'l> {
     #[inline(always)]
     pub(crate) fn push(&mut self, value: impl ToLua + 'l) -> Result<()> {
         let position = self.count + 1;
+        if let Some(scalar) = value.to_scalar() {
+            self.count = position;
+            return self.stack.push_scalar(scalar);
+        }
         Slot::offer(
             self.stack,
             self.mode,

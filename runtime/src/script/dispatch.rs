@@ -161,12 +161,16 @@ fn read_behaviour<'a>(
 }
 
 /// Leaves the field of the class or its ancestors, or nil, on top.
-#[inline]
+#[inline(always)]
 pub(super) fn read_class<'a>(
     stack: Stack<'a>,
     class: &ClassData,
     key: Value<'a>,
 ) -> Result<Value<'a>> {
+    #[inline(never)]
+    fn read_parent<'a>(parent: u16, key: Value<'a>) -> Result<Value<'a>> {
+        read_class(key.stack(), World::of(key.stack())?.class(parent), key)
+    }
     let table = class.push_table(stack)?;
     let own = table.get(key)?;
     if !own.is_nil() {
@@ -175,7 +179,7 @@ pub(super) fn read_class<'a>(
     let ancestry = class.definition.borrow().as_ref().map(|d| (d.parent, d.has_foreign_parent));
     match ancestry {
         Some((_, true)) => table.value().lookup(key),
-        Some((Some(parent), _)) => read_class(stack, World::of(stack)?.class(parent), key),
+        Some((Some(parent), _)) => read_parent(parent, key),
         _ => Ok(own),
     }
 }

@@ -58,6 +58,7 @@ fn create_with<'a, T: LuaEntity, Room>(
 }
 
 /// Pushes the table that stands for `root`, and adds it to its class's list.
+#[inline(always)]
 fn enlist<'a>(world: &World, class: &ClassData, root: Value<'a>) -> Result<Instance<'a>> {
     let stack = root.stack();
     let entries = &class.metamethods().entries;
@@ -103,7 +104,7 @@ pub(super) fn lookup<'a>(
 }
 
 /// Like [`lookup`], without the built-in methods. The usual answers need no protected call.
-#[inline]
+#[inline(always)]
 pub(super) fn lookup_defined<'a>(
     entity: Instance<'a>,
     class: &ClassData,
@@ -135,7 +136,7 @@ pub(super) fn call<'a, R: FromLua>(
 }
 
 /// Runs `around`, which makes the call, if the entity has this hook.
-#[inline]
+#[inline(always)]
 fn with_hook<'a>(
     entity: Instance<'a>,
     class: &ClassData,
