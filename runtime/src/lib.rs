@@ -29,6 +29,8 @@
 //! | Cargo feature | Effect |
 //! |---|---|
 //! | `lua54`, `vendored` (default) | Builds Lua 5.4 from source and links it statically |
+//! | `lua51`, `lua52`, `lua53`, `lua55`, `luajit`, `luau` | Another Lua, with the default features off |
+//! | `module` | Builds a native module, for the interpreter that loads it. Excludes `vendored` |
 //! | `glam` | glam's vectors and `Quat` as objects |
 //! | `serde` | `Serde<T>`, for types with serde's traits |
 //! | `c-api` | Reaches Lua only through its C API, never its memory. Slower |
