@@ -189,7 +189,7 @@ pub fn read_object<T: LuaEntity>(value: Value<'_>) -> Result<T> {
     // SAFETY: the guard borrows the object, which has a `T` at this offset.
     let object = unsafe { &*guard.data.wrapping_add(offset).cast() };
     // `Clone` and `Drop` recurse, and `a.next = a` in a loop would make them as deep as it likes.
-    if is_within(object, MAX_NESTING) { Ok(clone(object)) } else { Err(too_deep()) }
+    if is_within(object, MAX_NESTING + 1) { Ok(clone(object)) } else { Err(too_deep()) }
 }
 
 pub fn fit_object<T: LuaEntity>(value: Value<'_>) -> Fit {

@@ -219,7 +219,7 @@ pub(super) unsafe fn push_pinned(state: *mut lua_State, reference: c_int, _: Pin
 #[inline]
 unsafe fn make_room(state: *mut lua_State, count: c_int) -> bool {
     // SAFETY: by the module's contract.
-    unsafe { has_room(state, count) || version::grow(state, count, false) }
+    unsafe { has_room(state, count) || version::grow(state, count, false).is_ok() }
 }
 
 /// The memory of a userdata whose metatable carries the [`MARK`]. If the caller knows which such

@@ -19,7 +19,7 @@ fn on_mlua_thread<R>(
     stack.reserve(1)?;
     stack.shared.lua()?.exec_raw_lua(|raw| {
         // SAFETY: mlua's current thread is valid.
-        if !unsafe { version::grow(raw.state(), 4, stack.has_memory()) } {
+        if unsafe { version::grow(raw.state(), 4, stack.has_memory()) }.is_err() {
             return Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)"));
         }
         Ok(body(raw)?)

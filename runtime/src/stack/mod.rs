@@ -181,10 +181,12 @@ impl<'a> Stack<'a> {
     #[cold]
     fn grow(self, count: c_int) -> Result<()> {
         // SAFETY: the state is valid.
-        if unsafe { version::grow(self.state(), count, self.has_memory()) } {
-            return Ok(());
-        }
-        Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)"))
+        unsafe { version::grow(self.state(), count, self.has_memory()) }.map_err(
+            |kind| match kind {
+                ErrorKind::Memory => Error::of(kind, "not enough memory"),
+                _ => Error::of(kind, "stack overflow (too many values)"),
+            },
+        )
     }
 
     #[inline(always)]

@@ -34,7 +34,7 @@ impl Stack<'_> {
         self.pop(1);
         // SAFETY: the new thread is alive, and gets room before the values move to it.
         unsafe {
-            if !version::grow(state, args + 1, self.has_memory()) {
+            if version::grow(state, args + 1, self.has_memory()).is_err() {
                 return Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)"));
             }
             ffi::lua_xmove(self.state(), state, args + 1);

@@ -113,7 +113,10 @@ impl<'a> Value<'a> {
     #[cold]
     #[inline(never)]
     pub fn mismatch(self, expected: &str) -> Error {
-        Error::conversion(format_args!("{expected} expected, got {}", self.type_name()))
+        let name = self.type_name();
+        let is_namesake = name == expected && self.kind() == Kind::Userdata;
+        let found = if is_namesake { "another type of that name" } else { &name };
+        Error::conversion(format_args!("{expected} expected, got {found}"))
     }
 
     #[inline(always)]

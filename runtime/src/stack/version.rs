@@ -8,6 +8,8 @@ use std::ffi::{CStr, c_int};
 
 use mlua::ffi::{self, lua_State};
 
+use crate::error::ErrorKind;
+
 #[cfg(all(panic = "abort", any(feature = "luajit", feature = "luau")))]
 compile_error!(
     "LuaJIT and Luau raise errors by unwinding, which `panic = \"abort\"` turns into a crash; \
@@ -69,8 +71,12 @@ cfg_select! {
             count <= ffi::LUA_MINSTACK - SPARE - unsafe { ffi::lua_gettop(state) }
         }
 
-        /// Makes room for `count` more values, or says that it cannot.
-        pub(super) unsafe fn grow(state: *mut lua_State, count: c_int, has_memory: bool) -> bool {
+        /// Makes room for `count` more values, or says what stands in the way.
+        pub(super) unsafe fn grow(
+            state: *mut lua_State,
+            count: c_int,
+            has_memory: bool,
+        ) -> Result<(), ErrorKind> {
             unsafe extern "C-unwind" fn grow(state: *mut lua_State) -> c_int {
                 // SAFETY: the argument points to the count. This runs under protection.
                 unsafe { ffi::lua_checkstack(state, *ffi::lua_touserdata(state, 1).cast()) };
@@ -81,13 +87,18 @@ cfg_select! {
             // the stack has grown under protection, it has the memory.
             unsafe {
                 if ffi::lua_checkstack(state, 2) == 0 {
-                    return false;
+                    return Err(ErrorKind::Limit);
                 }
-                if !has_memory && ffi::lua_cpcall(state, grow, (&raw const count).cast_mut().cast()) != 0 {
+                let data = (&raw const count).cast_mut().cast();
+                let status = if has_memory { 0 } else { ffi::lua_cpcall(state, grow, data) };
+                if status != 0 {
                     ffi::lua_pop(state, 1);
-                    return false;
                 }
-                ffi::lua_checkstack(state, count) != 0
+                match status {
+                    0 if ffi::lua_checkstack(state, count) != 0 => Ok(()),
+                    ffi::LUA_ERRMEM => Err(ErrorKind::Memory),
+                    _ => Err(ErrorKind::Limit),
+                }
             }
         }
 
@@ -114,9 +125,13 @@ cfg_select! {
             unsafe { ffi::lua_checkstack(state, count) != 0 }
         }
 
-        pub(super) unsafe fn grow(state: *mut lua_State, count: c_int, _has_memory: bool) -> bool {
+        pub(super) unsafe fn grow(
+            state: *mut lua_State,
+            count: c_int,
+            _has_memory: bool,
+        ) -> Result<(), ErrorKind> {
             // SAFETY: by the module's contract.
-            unsafe { has_room(state, count) }
+            if unsafe { has_room(state, count) } { Ok(()) } else { Err(ErrorKind::Limit) }
         }
 
         pub(super) unsafe fn main_thread(state: *mut lua_State) -> *mut lua_State {

@@ -15,7 +15,7 @@ fn running_out_anywhere_is_an_error_that_leaks_nothing() {
     let rt = Runtime::new().unwrap();
     let chests = host(&rt).unwrap();
     let mut failures = 0;
-    for spare in (0..).step_by(48) {
+    for spare in (0..).step_by(32) {
         collect(&rt);
         rt.lua().set_memory_limit(rt.lua().used_memory() + spare).unwrap();
         let played = play(&rt, &chests);

@@ -55,7 +55,12 @@ fn a_proxy_is_refused_instead_of_read_as_empty() {
 #[test]
 fn a_list_of_options_keeps_its_length_or_raises() {
     assert_eq!(read::<Vec<Option<i64>>>("{nil, 2, nil, 4}"), [None, Some(2), None, Some(4)]);
-    arrives(vec![Some(1), None, Some(3)], "#v == 3 and v[2] == nil and v[3] == 3");
+    let holed = vec![Some(1), None, Some(3)];
+    if cfg!(feature = "lua55") {
+        assert_eq!(unsendable(holed), "[2]: a Lua list cannot keep this nil and a length of 3");
+    } else {
+        arrives(holed, "#v == 3 and v[2] == nil and v[3] == 3");
+    }
     let why = "[2]: a Lua list cannot keep this nil and a length of 2";
     assert_eq!(unsendable(vec![Some(1), None]), why);
     assert_eq!(unsendable([Some(1), None]), why);

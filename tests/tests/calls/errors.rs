@@ -93,7 +93,7 @@ fn a_thrown_value_passes_through_rust_unchanged() {
             local ok, caught = pcall(run, function() run(function() error(thrown, 0) end) end)
             assert(not ok and rawequal(caught, thrown), tostring(caught))
           end
-          assert(select(2, pcall(run, error)) == nil)",
+          assert(select(2, pcall(run, error)) == select(2, pcall(error)))",
     )
     .unwrap();
 }
@@ -166,9 +166,9 @@ fn endless_recursion_through_rust_is_an_error() {
     for step in ["run(f)", "relay(f)", "stored()"] {
         for body in [step.to_owned(), format!("coroutine.wrap(function() {step} end)()")] {
             let error = rt.exec(format!("function f() {body} end; f()")).unwrap_err();
-            // On Luau, mlua's own message handler may be what overflows.
-            let in_handler =
-                cfg!(feature = "luau") && error.to_string().ends_with("error handling");
+            // On Luau and LuaJIT, mlua's own message handler may be what overflows.
+            let in_handler = cfg!(any(feature = "luau", feature = "luajit"))
+                && error.to_string().ends_with("error handling");
             assert!(error.to_string().contains("stack overflow") || in_handler, "{body}: {error}");
             assert_eq!(rt.eval::<u8>("run(function() end); return 1").unwrap(), 1);
         }

@@ -155,7 +155,7 @@ fn running_out_of_memory_at_any_point_leaks_nothing() {
 #[test]
 fn an_assignment_that_runs_out_of_memory_happens_wholly_or_not_at_all() {
     let mut outcomes = BTreeSet::new();
-    for spare in (0..4000).step_by(24) {
+    for spare in (0..4000).step_by(24).chain([1 << 20]) {
         let rt = runtime();
         run(&rt, "e = Hero.new(); old = e.position; function assign() e.position = Vec3.UP end");
         rt.lua().gc_collect().unwrap();
