@@ -29,8 +29,9 @@ pub(super) const TABLE_LIBRARY_USES_METAMETHODS: bool = HAS_INTEGERS;
 /// Whether `==` and `<` try either operand's metamethod. Elsewhere both must have the same one.
 pub(super) const COMPARES_ACROSS_TYPES: bool = HAS_INTEGERS;
 
-/// Whether Lua stops C calls that nest too deep on one thread.
-pub(super) const COUNTS_C_CALLS: bool = !cfg!(feature = "luajit");
+/// Whether Lua's own count of nested C calls keeps one thread's recursion within the host's stack.
+/// LuaJIT has no count, and Luau's frames are too large for its count when it is unoptimised.
+pub(super) const COUNTS_C_CALLS: bool = !cfg!(any(feature = "luajit", feature = "luau"));
 
 /// Whether Lua passes over a table's metamethod of this name, and answers from its entries.
 pub(crate) fn tables_ignore(metamethod: &str) -> bool {
