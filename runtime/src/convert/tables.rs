@@ -1,6 +1,7 @@
 //! Reading a table exactly: every entry is accounted for, or the conversion fails.
 
 use std::ffi::CStr;
+use std::mem::MaybeUninit;
 
 use super::FromLua;
 use crate::error::{Error, Result};
@@ -109,12 +110,9 @@ impl<'a> List<'a> {
         let mut len = count;
         let mut elements = Vec::with_capacity(count);
         if let Some(from_scalar) = from_scalar {
-            let (array, mut read) = (self.0.elements(0)?, 0);
-            for room in &mut elements.spare_capacity_mut()[..count] {
-                let Some(element) = array.scalar(read + 1).and_then(from_scalar) else { break };
-                room.write(element);
-                read += 1;
-            }
+            let array = self.0.elements(0)?;
+            let room = &mut elements.spare_capacity_mut()[..count];
+            let read = fill(room, move |n| array.scalar(n + 1).and_then(from_scalar));
             // SAFETY: so many elements were just written.
             unsafe { elements.set_len(read) };
         }
@@ -201,4 +199,15 @@ impl<'a> List<'a> {
 #[cold]
 pub(super) fn wrong_length(expected: usize, got: usize) -> Error {
     Error::conversion(format_args!("list of length {expected} expected, got length {got}"))
+}
+
+/// Writes items until there is none, and says how many. As a parameter, `room` is known not to
+/// overlap the table, whose bounds are then loaded once.
+#[inline]
+fn fill<T>(room: &mut [MaybeUninit<T>], item: impl Fn(usize) -> Option<T>) -> usize {
+    for (n, place) in room.iter_mut().enumerate() {
+        let Some(item) = item(n) else { return n };
+        place.write(item);
+    }
+    room.len()
 }
