@@ -412,8 +412,28 @@ pub(super) unsafe fn try_pop_entry(_: *mut lua_State, _table: c_int) -> bool {
 /// In a frame of a key, `args` arguments, a list and a class table: pushes the call of the class's
 /// function for that key on element `n` of the list, if that is a table without such a key itself.
 #[inline]
-pub(super) unsafe fn try_push_method_call(_: *mut lua_State, _args: c_int, _n: i64) -> bool {
-    false
+pub(super) unsafe fn try_push_method_call(state: *mut lua_State, args: c_int, n: i64) -> bool {
+    let (list, class) = (args + 2, args + 3);
+    // SAFETY: the room and each table are checked, and raw reads do not raise.
+    unsafe {
+        let is_table = |index| ffi::lua_type(state, index) == ffi::LUA_TTABLE;
+        let field = |table| {
+            ffi::lua_pushvalue(state, 1);
+            ffi::lua_rawget(state, table)
+        };
+        if !(is_table(list) && is_table(class) && has_room(state, args + 3)) {
+            return false;
+        }
+        let top = ffi::lua_gettop(state);
+        let is_usual = field(class) == ffi::LUA_TFUNCTION
+            && ffi::lua_rawgeti(state, list, n as _) == ffi::LUA_TTABLE
+            && field(top + 2) == ffi::LUA_TNIL;
+        ffi::lua_settop(state, if is_usual { top + 2 } else { top });
+        if is_usual {
+            (2..list).for_each(|index| ffi::lua_pushvalue(state, index));
+        }
+        is_usual
+    }
 }
 
 /// The number of entries in a table. Needs room for two values.

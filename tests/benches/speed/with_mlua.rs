@@ -156,7 +156,11 @@ pub fn bind(crowded: bool) -> Result<Binding> {
     globals.set("e", spawn(&lua)?)?;
     globals.set("bag", lua.create_table_from([("counts", Counts(vec![0; 10]))])?)?;
     let count = if crowded { ENTITIES } else { 0 };
-    let cubes = (0..count).map(|_| spawn(&lua)).collect::<Result<Vec<_>>>()?;
+    let cubes = (0..count).map(|_| spawn(&lua));
+    // On these Luas, mlua has room for fewer than 8,000 handles.
+    #[cfg(any(feature = "lua51", feature = "luajit"))]
+    let cubes = cubes.map(|cube| lua.create_registry_value(cube?));
+    let cubes = cubes.collect::<Result<Vec<_>>>()?;
     let tick: Function = class.get("tick")?;
     functions! {
         "tick_all": move |_, (method, dt): (LuaString, f64)| {
