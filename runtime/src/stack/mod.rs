@@ -52,6 +52,7 @@ cfg_select! {
     }
 }
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
 
 use mlua::ffi;
@@ -268,39 +269,33 @@ impl<'a> Stack<'a> {
     /// deep value from overflowing the host's stack.
     #[inline]
     pub(crate) fn nested<R>(self, body: impl FnOnce() -> Result<R>) -> Result<R> {
-        struct Level<'a>(&'a Shared);
-        impl Drop for Level<'_> {
-            #[inline]
-            fn drop(&mut self) {
-                self.0.nesting.set(self.0.nesting.get() - 1);
-            }
-        }
-        if self.shared.nesting.get() >= MAX_NESTING {
-            return Err(too_deep());
-        }
-        self.shared.nesting.set(self.shared.nesting.get() + 1);
-        let _level = Level(self.shared);
-        body()
+        descend(&self.shared.nesting, MAX_NESTING.into(), body)
     }
 
     /// Runs `body` inside a wrapper such as `Box`, through which a type can recurse without
     /// reading any deeper into the value.
     #[inline]
     pub(crate) fn wrapped<R>(self, body: impl FnOnce() -> Result<R>) -> Result<R> {
-        struct Level<'a>(&'a Shared);
-        impl Drop for Level<'_> {
-            #[inline]
-            fn drop(&mut self) {
-                self.0.wrapping.set(self.0.wrapping.get() - 1);
-            }
-        }
-        if self.shared.wrapping.get() >= 3 * u16::from(MAX_NESTING) {
-            return Err(too_deep());
-        }
-        self.shared.wrapping.set(self.shared.wrapping.get() + 1);
-        let _level = Level(self.shared);
-        body()
+        descend(&self.shared.wrapping, 3 * u16::from(MAX_NESTING), body)
     }
+}
+
+/// Runs `body` with `depth` one higher, unless that would pass `most`.
+#[inline(always)]
+fn descend<R>(depth: &Cell<u16>, most: u16, body: impl FnOnce() -> Result<R>) -> Result<R> {
+    struct Level<'a>(&'a Cell<u16>);
+    impl Drop for Level<'_> {
+        #[inline]
+        fn drop(&mut self) {
+            self.0.set(self.0.get() - 1);
+        }
+    }
+    if depth.get() >= most {
+        return Err(too_deep());
+    }
+    depth.set(depth.get() + 1);
+    let _level = Level(depth);
+    body()
 }
 
 #[cold]

@@ -26,7 +26,7 @@ pub(crate) struct Shared {
     /// The address of the userdata that the host has for null, or zero.
     pub(super) null: Cell<usize>,
     /// How many tables deep the running conversions are.
-    pub(super) nesting: Cell<u8>,
+    pub(super) nesting: Cell<u16>,
     /// How many wrappers deep they are. See [`Stack::wrapped`].
     pub(super) wrapping: Cell<u16>,
     pub(super) trusted_allocator: usize,
