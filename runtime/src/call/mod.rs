@@ -25,7 +25,7 @@ pub(crate) fn invoke<R: FromLua>(
     invoke_checked(stack, name, push_callee, |_| Ok(()), args)
 }
 
-/// Like [`invoke`], but `check` may refuse the call once it knows how many arguments there are.
+/// Like [`invoke`], but `check` may refuse the call once it knows how many values `args` are.
 #[inline(always)]
 pub(crate) fn invoke_checked<R: FromLua>(
     stack: Stack<'_>,
@@ -39,8 +39,7 @@ pub(crate) fn invoke_checked<R: FromLua>(
     push_callee()?;
     // Declared after the scope, so the loans end while their userdata are still on the stack.
     let mut loans = Loans::new();
-    Spread::arguments(stack, &mut loans, args).map_err(|error| bad_argument(name, error))?;
-    check(stack.top() - function.index())?;
+    check(Spread::arguments(stack, &mut loans, args).map_err(|error| bad_argument(name, error))?)?;
     if !loans.is_empty() {
         function = push_again(function, stack.top())?;
     }

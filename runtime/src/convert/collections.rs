@@ -30,15 +30,15 @@ pub(crate) fn write_list<'s, T: ToLua>(
 ) -> Result<Filled<'s>> {
     let len = elements.len();
     slot.table(len, 0, |list| {
-        let (array, mut has_holes) = (list.table.elements(len)?, false);
+        let (array, mut has_holes) = (list.table().elements(len)?, false);
         for (n, element) in elements.enumerate() {
             if !element.to_scalar().is_some_and(|scalar| array.try_set(n + 1, scalar)) {
                 has_holes |= list.element(n + 1, |slot| write(element, slot))?;
             }
         }
-        if has_holes && list.table.border() != len {
+        if has_holes && list.table().border() != len {
             let message = format_args!("a Lua list cannot keep this nil and a length of {len}");
-            return Err(Error::conversion(message).at_index(list.table.border() + 1));
+            return Err(Error::conversion(message).at_index(list.table().border() + 1));
         }
         Ok(())
     })
@@ -266,15 +266,19 @@ pub(crate) fn read_map<M, K: FromLua, V>(
 
 /// Writes a map. Every entry arrives in Lua, or this fails.
 #[inline]
-pub(super) fn write_map<'s, K, V>(
+pub(super) fn write_map<'s, K: ToLua, V: ToLua>(
     slot: Slot<'s>,
     entries: impl ExactSizeIterator<Item = (K, V)>,
     mut write_key: impl FnMut(K, Slot<'s>) -> Result<Filled<'s>>,
     mut write: impl FnMut(V, Slot<'s>) -> Result<Filled<'s>>,
 ) -> Result<Filled<'s>> {
     let len = entries.len();
-    slot.table(0, len, |map: Builder<'s>| {
+    slot.table(0, len, |mut map: Builder<'s>| {
         for (key, value) in entries {
+            if let (Some(key), Some(value)) = (key.to_scalar(), value.to_scalar()) {
+                map.entries.set_scalars(key, value)?;
+                continue;
+            }
             let key = match map.push(|slot| write_key(key, slot)) {
                 Ok(key) => key,
                 Err(error) => return Err(error.within("bad key")),
@@ -286,9 +290,9 @@ pub(super) fn write_map<'s, K, V>(
             if value.is_nil() {
                 return Err(Error::conversion("a Lua table cannot hold nil").under(key.as_step()));
             }
-            map.table.pop_entry()?;
+            map.entries.pop()?;
         }
-        if map.table.count()? != len {
+        if !K::STAYS_DISTINCT && map.table().count()? != len {
             return Err(Error::conversion("two keys became the same in Lua"));
         }
         Ok(())

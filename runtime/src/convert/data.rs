@@ -182,13 +182,13 @@ impl Reader<'_> {
     #[inline(always)]
     pub fn field<T>(&mut self, n: usize, read: impl FnOnce(Value<'_>) -> Result<T>) -> Result<T> {
         let stack = self.table.value().stack();
-        let _scope = stack.scope();
-        let key = self.keys[n].push(stack)?;
-        let mut value = self.table.get(key)?;
+        let scope = stack.scope();
+        self.table.put_pinned(&self.keys[n])?;
+        let mut value = scope.first();
         if !value.is_nil() {
             self.found += 1;
         } else if self.table.has_metatable()? {
-            value = self.table.value().lookup(key)?;
+            value = self.table.value().lookup(self.keys[n].push(stack)?)?;
         }
         read(value).map_err(|error| self.fields.blame(n, error))
     }
@@ -220,11 +220,11 @@ impl Record<'_> {
         write: impl for<'t> FnOnce(Slot<'t>) -> Result<Filled<'t>>,
     ) -> Result<()> {
         // The table is on top again afterwards, even if the caller goes on after an error.
-        let stack = self.table.table.value().stack();
+        let stack = self.table.table().value().stack();
         let _scope = stack.scope();
-        self.keys[n].push(stack)?;
+        self.keys[n].put(stack)?;
         self.table.push(write).map_err(|error| self.fields.blame(n, error))?;
-        self.table.table.pop_entry()
+        self.table.entries.pop()
     }
 }
 

@@ -110,7 +110,7 @@ fn copy_table<'s>(table: &mlua::Table, slot: Slot<'s>) -> Result<Filled<'s>> {
             let (key, value): (mlua::Value, mlua::Value) = entry?;
             copy.push(|slot| write(key, slot))?;
             copy.push(|slot| write_copy(slot, |_| Ok(value)))?;
-            copy.table.pop_entry()
+            copy.table().pop_entry()
         })
     })
 }

@@ -149,6 +149,10 @@ pub trait ToLua {
     #[doc(hidden)]
     const IS_REST: bool = false;
 
+    /// Whether unequal values are sure to be different keys in Lua.
+    #[doc(hidden)]
+    const STAYS_DISTINCT: bool = false;
+
     /// For `u8`: a slice of this type as a string's bytes.
     #[doc(hidden)]
     #[inline]

@@ -87,6 +87,8 @@ macro_rules! integers {
         }
 
         impl ToLua for $ty {
+            const STAYS_DISTINCT: bool = true;
+
             fn gives() -> Shape {
                 Self::accepts()
             }

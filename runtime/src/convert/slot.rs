@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use super::{ToLua, frozen};
 use crate::error::Result;
-use crate::stack::{Stack, Table, Value};
+use crate::stack::{Entries, Stack, Table, Value};
 
 /// Ties a proof to the one token that it came from.
 pub(super) type Brand<'a> = PhantomData<fn(&'a ()) -> &'a ()>;
@@ -102,13 +102,14 @@ impl<'s> Slot<'s> {
         entries: usize,
         build: impl FnOnce(Builder<'s>) -> Result<()>,
     ) -> Result<Filled<'s>> {
-        let table = self.stack.push_table(elements, entries)?;
+        let entries = self.stack.push_entries(elements, entries)?;
+        let table = entries.table();
         let mode = match self.mode {
             Mode::Argument => Mode::Plain,
             Mode::Borrowed => Mode::Frozen,
             mode => mode,
         };
-        self.stack.nested(|| build(Builder { table, mode }))?;
+        self.stack.nested(|| build(Builder { entries, mode }))?;
         if mode == Mode::Frozen {
             frozen::freeze(table)?;
         }
@@ -117,31 +118,35 @@ impl<'s> Slot<'s> {
 }
 
 /// A table that is being filled.
-#[derive(Clone, Copy)]
 pub(crate) struct Builder<'s> {
-    pub(crate) table: Table<'s>,
+    pub(crate) entries: Entries<'s>,
     mode: Mode,
 }
 
 impl<'s> Builder<'s> {
+    #[inline(always)]
+    pub(crate) fn table(&self) -> Table<'s> {
+        self.entries.table()
+    }
+
     /// Pushes a key or a value for the table.
     #[inline(always)]
     pub(crate) fn push(
-        self,
+        &self,
         write: impl FnOnce(Slot<'s>) -> Result<Filled<'s>>,
     ) -> Result<Value<'s>> {
-        Slot::offer(self.table.value().stack(), self.mode, write)
+        Slot::offer(self.table().value().stack(), self.mode, write)
     }
 
     /// Sets element `n`, and says whether it is nil.
     #[inline(always)]
     pub(crate) fn element(
-        self,
+        &self,
         n: usize,
         write: impl FnOnce(Slot<'s>) -> Result<Filled<'s>>,
     ) -> Result<bool> {
         let is_nil = self.push(write).map_err(|error| error.at_index(n))?.is_nil();
-        self.table.pop_element(n)?;
+        self.table().pop_element(n)?;
         Ok(is_nil)
     }
 }

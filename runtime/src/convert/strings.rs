@@ -114,6 +114,8 @@ impl<T: ToOwned + ?Sized + 'static> Holder for InCow<'_, T> {
 }
 
 impl ToLua for str {
+    const STAYS_DISTINCT: bool = true;
+
     #[inline]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         slot.fill(|stack| stack.push_bytes(self.as_bytes()))
@@ -125,6 +127,8 @@ impl ToLua for str {
 }
 
 impl ToLua for String {
+    const STAYS_DISTINCT: bool = true;
+
     #[inline]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         self.as_str().to_lua(slot)

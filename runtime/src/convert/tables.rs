@@ -112,9 +112,10 @@ impl<'a> List<'a> {
         if let Some(from_scalar) = from_scalar {
             let array = self.0.elements(0)?;
             let room = &mut elements.spare_capacity_mut()[..count];
-            let read = fill(room, move |n| array.scalar(n + 1).and_then(from_scalar));
+            let read = fill(room, move |n| array.next_scalar(n + 1).and_then(from_scalar));
             // SAFETY: so many elements were just written.
             unsafe { elements.set_len(read) };
+            stack.truncate(top);
         }
         while elements.len() < len {
             let n = elements.len() + 1;

@@ -89,6 +89,8 @@ impl<T: ToLua> ToLua for Option<T> {
 }
 
 impl<T: ToLua + ?Sized> ToLua for &T {
+    const STAYS_DISTINCT: bool = T::STAYS_DISTINCT;
+
     #[inline(always)]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         T::to_lua(self, slot.borrowed())

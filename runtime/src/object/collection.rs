@@ -9,11 +9,11 @@ use super::ty::{Collection, Form, Node};
 use super::wording::{borrow, path};
 use crate::convert::{Keyed, Mode, SNAPSHOT, Slot, method_name, push_key_walk};
 use crate::error::{Error, Result, words};
-use crate::stack::{Entry, Kind, Native, Pinned, Stack, Value};
+use crate::stack::{Entry, Glance, Kind, Native, Pinned, Quick, Stack, Value, Via};
 
 pub(super) const METAMETHODS: [(&CStr, Entry); 6] = [
-    (c"__index", Entry::of::<Index>()),
-    (c"__newindex", Entry::of::<NewIndex>()),
+    (c"__index", Entry::quick::<Index>()),
+    (c"__newindex", Entry::quick::<NewIndex>()),
     (c"__len", Entry::of::<Len>()),
     (c"__pairs", Entry::of::<Pairs>()),
     (c"__tostring", Entry::of::<ToString>()),
@@ -119,7 +119,26 @@ impl<'a> View<'a> {
     }
 }
 
+/// Reads or writes a number or a boolean in a list, or declines.
+#[inline(always)]
+fn quickly(glance: Glance<'_>, write: bool) -> Option<c_int> {
+    let n = usize::try_from(glance.position()?).ok()?.wrapping_sub(1);
+    let node = Node::at_a_glance(glance, Via::Itself, None)?;
+    let Form::List(Collection { quick: Some(quick), .. }) = &node.kind.form else { return None };
+    // SAFETY: the operation is the node's own, and its data is free for this access.
+    unsafe { quick[usize::from(write)](node.peek(write)?, n, glance) }
+}
+
 struct Index;
+
+impl Quick for Index {
+    const ARGS: c_int = 2;
+
+    #[inline(always)]
+    fn quickly(glance: Glance<'_>) -> Option<c_int> {
+        quickly(glance, false)
+    }
+}
 
 impl Native for Index {
     #[inline(always)]
@@ -149,6 +168,15 @@ impl Native for Index {
 }
 
 struct NewIndex;
+
+impl Quick for NewIndex {
+    const ARGS: c_int = 3;
+
+    #[inline(always)]
+    fn quickly(glance: Glance<'_>) -> Option<c_int> {
+        quickly(glance, true)
+    }
+}
 
 impl Native for NewIndex {
     #[inline(always)]

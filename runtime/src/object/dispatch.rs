@@ -10,13 +10,19 @@ use super::wording::borrow;
 use crate::call::push_again;
 use crate::convert::{Keyed, push_key_walk};
 use crate::error::{Error, Result};
-use crate::stack::{Finalize, Native, Pinned, Quick, Stack, Value, Via};
+use crate::stack::{Finalize, Glance, Native, Pinned, Quick, Stack, Value, Via};
 
 /// The running metamethod's members.
 #[inline(always)]
 fn members(stack: Stack<'_>) -> &Members {
     // SAFETY: these functions are pushed with a `Members` that the state keeps.
     unsafe { stack.data() }
+}
+
+#[inline(always)]
+fn members_at(glance: Glance<'_>) -> &Members {
+    // SAFETY: as in `members`.
+    unsafe { glance.data() }
 }
 
 /// The members, and the object at index 1.
@@ -39,9 +45,11 @@ fn fall_back(stack: Stack<'_>, fallback: &Pinned, args: c_int) -> Result<c_int> 
 pub(super) struct Index;
 
 impl Quick for Index {
+    const ARGS: c_int = 2;
+
     #[inline(always)]
-    fn quickly(stack: Stack<'_>) -> Option<c_int> {
-        members(stack).read_quickly(stack, Via::Itself)
+    fn quickly(glance: Glance<'_>) -> Option<c_int> {
+        members_at(glance).read_quickly(glance, Via::Itself)
     }
 }
 
@@ -72,9 +80,11 @@ impl Native for Index {
 pub(super) struct NewIndex;
 
 impl Quick for NewIndex {
+    const ARGS: c_int = 3;
+
     #[inline(always)]
-    fn quickly(stack: Stack<'_>) -> Option<c_int> {
-        members(stack).write_quickly(stack, Via::Itself)
+    fn quickly(glance: Glance<'_>) -> Option<c_int> {
+        members_at(glance).write_quickly(glance, Via::Itself)
     }
 }
 

@@ -1,16 +1,18 @@
 //! Live views of `Vec`, `VecDeque`, arrays and boxed slices.
 
 use std::collections::VecDeque;
+use std::ffi::c_int;
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 use super::cell::{Key, Lock};
 use super::lens::{Lens, Live, View, part};
 use super::spot::Spot;
-use super::ty::{Collection, Form, Node, Type};
+use super::ty::{Collection, Form, Node, Shortcut, Type};
 use super::wording::borrow;
 use crate::convert::{Each, Filled, Slot, ToLua, read_array, read_vec, write_list};
 use crate::error::{Error, Result};
-use crate::stack::{Table, Value};
+use crate::stack::{Glance, Table, Value};
 
 /// A container that a list view can show.
 pub trait List: ToLua + Sized + 'static {
@@ -232,6 +234,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
             remove: Self::remove,
             keys: None,
             is_fixed: C::IS_FIXED,
+            quick: Some([Self::quickly::<false>, Self::quickly::<true>]),
         }),
     };
 
@@ -251,6 +254,19 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
         unsafe {
             let n = *key.cast::<usize>();
             part::<C, _>(list, write, |list| list.at(n), |list| list.at_mut(n))
+        }
+    }
+
+    unsafe fn quickly<const WRITE: bool>(
+        list: *mut u8,
+        n: usize,
+        glance: Glance<'_>,
+    ) -> Option<c_int> {
+        // SAFETY: the list is free for this access, and the shortcut names its elements' type.
+        unsafe {
+            let place = NonNull::new(Self::element(list, (&raw const n).cast(), WRITE))?.as_ptr();
+            let shortcut = Shortcut::of::<L>();
+            if WRITE { shortcut.write(place, glance) } else { shortcut.read(place, glance) }
         }
     }
 

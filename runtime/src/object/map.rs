@@ -111,6 +111,7 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
             remove: Self::remove,
             keys: Some(Self::keys),
             is_fixed: false,
+            quick: None,
         }),
     };
 

@@ -13,7 +13,7 @@ use super::wording::borrow;
 use crate::convert::{Mode, Slot};
 use crate::describe::{Function, Overloads, Spare, by_name};
 use crate::error::{Error, Result, words};
-use crate::stack::{Entry, Marked, Native, Pinned, Stack, Value, Via};
+use crate::stack::{Entry, Glance, Marked, Native, Pinned, Stack, Value, Via};
 
 /// Every Lua interns strings up to this length.
 const INTERNED: usize = 32;
@@ -242,21 +242,18 @@ impl Members {
 
     /// The quick form of `__index`.
     #[inline(always)]
-    pub(crate) fn read_quickly(&self, stack: Stack<'_>, via: Via) -> Option<c_int> {
-        let (_, quick) = self.place(stack.at(2).interned()?);
+    pub(crate) fn read_quickly(&self, glance: Glance<'_>, via: Via) -> Option<c_int> {
+        let (_, quick) = self.place(glance.name()?);
         // SAFETY: the receiver is of this type.
-        unsafe {
-            quick.read(self.receiver(stack, via)?, |value| stack.try_replace_last(2, value))
-        }?;
-        Some(1)
+        unsafe { quick.read(Node::at_a_glance(glance, via, Some(self.metatable.get()))?, glance) }
     }
 
     /// The quick form of `__newindex`.
     #[inline(always)]
-    pub(crate) fn write_quickly(&self, stack: Stack<'_>, via: Via) -> Option<c_int> {
-        let (_, quick) = self.place(stack.at(2).interned()?);
+    pub(crate) fn write_quickly(&self, glance: Glance<'_>, via: Via) -> Option<c_int> {
+        let (_, quick) = self.place(glance.name()?);
         // SAFETY: the receiver is of this type.
-        unsafe { quick.write(self.receiver(stack, via)?, stack.at(3)) }.map(|()| 0)
+        unsafe { quick.write(Node::at_a_glance(glance, via, Some(self.metatable.get()))?, glance) }
     }
 
     #[inline(never)]

@@ -4,12 +4,13 @@
 //! is recognised. Anything else, and anything that would be an error, takes the full path.
 
 use std::any::TypeId;
+use std::ffi::c_int;
 use std::hint::cold_path;
 
 use super::lens::{Lens, Plain};
 use super::ty::{Node, Property, Shortcut, Type};
 use crate::convert::{FromLua, ToLua};
-use crate::stack::{Scalar, Value};
+use crate::stack::Glance;
 
 /// All that a quick access needs to know about a property.
 #[derive(Clone, Copy)]
@@ -28,12 +29,43 @@ impl Quick {
         let write = if read_only { Shortcut::None } else { access.shortcut };
         Self { offset, view: access.view.map(|ty| ty()), read: access.shortcut, write }
     }
+
+    /// Answers with the property's value, or declines.
+    ///
+    /// # Safety
+    ///
+    /// `node` is of the type whose property this is.
+    #[inline(always)]
+    pub(super) unsafe fn read(&self, node: Node<'_>, glance: Glance<'_>) -> Option<c_int> {
+        // SAFETY: the data is free to read, and the shortcut names the field's type.
+        unsafe { self.read.read(node.peek(false)?.wrapping_add(self.offset), glance) }
+    }
+
+    /// Assigns the property, or declines.
+    ///
+    /// # Safety
+    ///
+    /// As for `read`.
+    #[inline(always)]
+    pub(super) unsafe fn write(&self, node: Node<'_>, glance: Glance<'_>) -> Option<c_int> {
+        let field = node.peek(true)?.wrapping_add(self.offset);
+        // SAFETY: the data is free to write, and the shortcut names the field's type.
+        let written = unsafe { self.write.write(field, glance) };
+        if written.is_some() || self.write != Shortcut::View {
+            return written;
+        }
+        // SAFETY: only userdata that start with a node are marked, and the frame keeps this one.
+        let view = unsafe { Node::new(glance.marked()?) };
+        let is_own = view.parent() == Some(node) && view.offset() == self.offset;
+        (is_own && std::ptr::eq(view.kind, self.view?)).then_some(0)
+    }
 }
 
 /// The first type is tried before the others are told apart.
 macro_rules! shortcuts {
     ($First:ident: $first:ty, $($Name:ident: $ty:ty),*) => {
         impl Shortcut {
+            #[inline(always)]
             pub(super) fn of<L: Lens>() -> Self {
                 match (TypeId::of::<L>(), L::VIEW) {
                     (lens, _) if lens == TypeId::of::<Plain<$first>>() => Self::$First,
@@ -42,60 +74,47 @@ macro_rules! shortcuts {
                     _ => Self::None,
                 }
             }
-        }
 
-        impl Quick {
-            /// Gives the property's value to `deliver`, or declines.
+            /// Answers with the number or boolean at `place`, or declines.
             ///
             /// # Safety
             ///
-            /// `node` is of the type whose property this is.
+            /// `place` is free to read, and holds the type that this names.
             #[inline(always)]
-            pub(super) unsafe fn read(
-                &self,
-                node: Node<'_>,
-                deliver: impl FnOnce(Scalar) -> Option<()>,
-            ) -> Option<()> {
-                let field = node.peek(false)?.wrapping_add(self.offset);
-                // SAFETY: the data is free to read, and the shortcut names the field's type.
+            pub(super) unsafe fn read(self, place: *mut u8, glance: Glance<'_>) -> Option<c_int> {
+                // SAFETY: by the caller's promise.
                 unsafe {
-                    if self.read == Shortcut::$First {
-                        return deliver((*field.cast::<$first>()).to_scalar()?);
+                    if self == Self::$First {
+                        return glance.answer((*place.cast::<$first>()).to_scalar()?);
                     }
                     cold_path();
-                    match self.read {
-                        $(Shortcut::$Name => deliver((*field.cast::<$ty>()).to_scalar()?),)*
+                    match self {
+                        $(Self::$Name => glance.answer((*place.cast::<$ty>()).to_scalar()?),)*
                         _ => None,
                     }
                 }
             }
 
-            /// Assigns `value`, or declines.
+            /// Assigns a number or a boolean to `place`, or declines.
             ///
             /// # Safety
             ///
-            /// As for `read`.
+            /// `place` is free to write, and holds the type that this names.
             #[inline(always)]
-            pub(super) unsafe fn write(&self, node: Node<'_>, value: Value<'_>) -> Option<()> {
-                let field = node.peek(true)?.wrapping_add(self.offset);
-                // SAFETY: the data is free to write, and the shortcut names the field's type.
+            pub(super) unsafe fn write(self, place: *mut u8, glance: Glance<'_>) -> Option<c_int> {
+                // SAFETY: by the caller's promise.
                 unsafe {
-                    if self.write == Shortcut::$First {
-                        *field.cast() = <$first>::FROM_SCALAR?(value.scalar()?)?;
-                        return Some(());
+                    if self == Self::$First {
+                        *place.cast() = <$first>::FROM_SCALAR?(glance.scalar()?)?;
+                        return Some(0);
                     }
                     cold_path();
-                    match self.write {
-                        $(Shortcut::$Name => *field.cast() = <$ty>::FROM_SCALAR?(value.scalar()?)?,)*
-                        Shortcut::View => {
-                            let view = Node::of_userdata(value)?;
-                            let is_own = view.parent() == Some(node) && view.offset() == self.offset;
-                            return (is_own && std::ptr::eq(view.kind, self.view?)).then_some(());
-                        }
+                    match self {
+                        $(Self::$Name => *place.cast() = <$ty>::FROM_SCALAR?(glance.scalar()?)?,)*
                         _ => return None,
                     }
                 }
-                Some(())
+                Some(0)
             }
         }
     };

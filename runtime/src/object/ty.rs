@@ -8,7 +8,7 @@ use super::cell::{Holding, NodeRef};
 use crate::convert::{Filled, Slot};
 use crate::describe::{Function, Item, Note};
 use crate::error::{EntityId, Result};
-use crate::stack::{Marked, Stack, Value, Via};
+use crate::stack::{Glance, Marked, Stack, Value, Via};
 
 /// The cell at the start of each of halua's userdata.
 pub(crate) type Node<'a> = NodeRef<'a, Type>;
@@ -40,6 +40,13 @@ impl<'a> Node<'a> {
     pub(super) fn with_metatable(value: Value<'a>, metatable: Marked, via: Via) -> Option<Self> {
         // SAFETY: as in `of_userdata`; a table keeps what it holds.
         value.marked_with(metatable, via).map(|memory| unsafe { Self::new(memory) })
+    }
+
+    /// The node that a metamethod's receiver is or holds.
+    #[inline(always)]
+    pub(super) fn at_a_glance(glance: Glance<'a>, via: Via, of: Option<Marked>) -> Option<Self> {
+        // SAFETY: as in `with_metatable`.
+        glance.receiver(via, of).map(|memory| unsafe { Self::new(memory) })
     }
 
     /// What follows an entity's root.
@@ -120,6 +127,9 @@ pub(super) type Operation = for<'a> unsafe fn(Node<'a>, key: Value<'a>) -> Resul
 /// The same, with a value to store.
 pub(super) type Store = for<'a> unsafe fn(Node<'a>, key: Value<'a>, Value<'a>) -> Result<()>;
 
+/// An operation on the element at a position of the list at an address, which is free for it.
+pub(super) type QuickOperation = unsafe fn(*mut u8, usize, Glance<'_>) -> Option<c_int>;
+
 pub(super) struct Collection {
     pub(super) len: unsafe fn(*const u8) -> usize,
     /// Leaves the element, or nil, on top.
@@ -132,6 +142,8 @@ pub(super) struct Collection {
     pub(super) keys: Option<CopyOut>,
     /// Whether its length cannot change.
     pub(super) is_fixed: bool,
+    /// For a list: the quick forms of `get` and `set`, which decline all but numbers and booleans.
+    pub(super) quick: Option<[QuickOperation; 2]>,
 }
 
 pub(super) const fn dropper<T>() -> Option<unsafe fn(*mut u8)> {

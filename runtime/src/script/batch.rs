@@ -9,7 +9,7 @@ use crate::call::{Quoted, bad_argument, is_callable};
 use crate::convert::{Loans, Spread, ToLua};
 use crate::error::{EntityId, Error, Failure, Result};
 use crate::object::Stage;
-use crate::stack::{Stack, Value};
+use crate::stack::{Batch, Stack, Table, Value};
 
 /// A method's name and its arguments, side by side on the stack. Inside the loop's own frame, the
 /// name is at index 1.
@@ -36,25 +36,21 @@ impl<'a> Call<'a> {
         body(Self { name, key, args: args.map_err(|error| bad_argument(Quoted(name), error))? })
     }
 
-    /// In the loop's frame, where the class's list and table follow the arguments: pushes the call
-    /// for the entity at `position`, if there is one to make. A `CAREFUL` loop may meet entities that
-    /// still wait for their `init`, or a method that was defined with a dot.
+    /// Pushes the call for the entity at `position`, if there is one to make. A `CAREFUL` loop may
+    /// meet entities that still wait for their `init`, or a method that was defined with a dot.
     #[inline(always)]
     fn push<const CAREFUL: bool>(
         self,
-        stack: Stack<'_>,
+        batch: Batch<'_>,
         class: &ClassData,
         position: u32,
     ) -> Result<bool> {
-        if !CAREFUL && stack.try_push_method_call(self.args, position as usize) {
+        if !CAREFUL && batch.try_push_call(position) {
             return Ok(true);
         }
-        let top = stack.top();
-        self.push_unusual::<CAREFUL>(stack, class, position).inspect(|&pushed| {
-            if !pushed {
-                stack.truncate(top);
-            }
-        })
+        let stack = batch.stack();
+        stack.truncate(self.args + 3);
+        self.push_unusual::<CAREFUL>(stack, class, position)
     }
 
     #[inline(never)]
@@ -90,20 +86,20 @@ impl<'a> Call<'a> {
         Ok(true)
     }
 
-    /// Has `next` leave each call on top in turn, and gathers the failures. `next` keeps its cursor,
-    /// and `running` says from that whose call failed.
+    /// Has `next` leave each call on top in turn, and gathers the failures. It starts each time
+    /// with these `tables`. `next` keeps its cursor, and `failed` says from that whose call it was.
     #[inline]
     fn run<Cursor>(
         self,
+        tables: [Table<'a>; 2],
         mut cursor: Cursor,
-        next: impl for<'s> Fn(Stack<'s>, &mut Cursor) -> Result<Option<i32>> + Copy,
-        running: impl Fn(&Cursor) -> Result<(EntityId, String)>,
+        next: impl for<'s> Fn(Batch<'s>, &mut Cursor) -> Result<bool> + Copy,
+        failed: impl Fn(&mut Cursor) -> Result<(EntityId, String)>,
     ) -> Result<()> {
         let stack = self.key.stack();
         let mut failures = Vec::new();
-        let count = stack.top() - self.key.index() + 1;
-        while let Err(error) = stack.call_many(self.key, count, &mut cursor, next)? {
-            let (entity, class) = running(&cursor)?;
+        while let Err(error) = stack.call_many((self.key, self.args), tables, &mut cursor, next)? {
+            let (entity, class) = failed(&mut cursor)?;
             failures.push(Failure { entity, class, error: mistakes::explain_missing_self(error) });
         }
         Error::gather(Quoted(self.name), failures)
@@ -131,21 +127,20 @@ fn call_class<const CAREFUL: bool>(class: &ClassData, call: Call<'_>) -> Result<
     let stack = call.key.stack();
     let _looping = class.looping();
     let last = class.len.get();
-    class.list.push(stack)?;
-    class.push_table(stack)?;
     call.run(
+        [class.list.push_table(stack)?, class.push_table(stack)?],
         0,
         #[inline(always)]
-        move |stack, position| {
+        move |batch, position| {
             while *position < last {
                 *position += 1;
-                if call.push::<CAREFUL>(stack, class, *position)? {
-                    return Ok(Some(call.args + 1));
+                if call.push::<CAREFUL>(batch, class, *position)? {
+                    return Ok(true);
                 }
             }
-            Ok(None)
+            Ok(false)
         },
-        |&position| Ok((class.id_at(stack, position)?, class.name.clone())),
+        |position| Ok((class.id_at(stack, *position)?, class.name.clone())),
     )
 }
 
@@ -164,36 +159,34 @@ pub(super) fn call_ids(ids: &[EntityId], call: Call<'_>) -> Result<()> {
 }
 
 fn call_listed<const CAREFUL: bool>(world: &World, ids: &[EntityId], call: Call<'_>) -> Result<()> {
-    let stack = call.key.stack();
-    // These two places hold the list and the table of the class that was met last. A new frame
-    // starts without them.
-    stack.push_nil().and_then(|()| stack.push_nil())?;
+    // Any table will do until the first entity names its class.
+    let placeholder = call.key.stack().push_globals()?;
     call.run(
+        [placeholder; 2],
         (ids.iter(), None::<(EntityId, &ClassData)>),
         #[inline(always)]
-        move |stack, (ids, running)| {
-            let (list, table) = (stack.at(call.args + 2), stack.at(call.args + 3));
+        move |batch, (ids, running)| {
             for &id in ids {
                 let place = world.with_root(id, |_, tenant| (tenant.class, tenant.position.get()));
                 let Some((number, position)) = place else { continue };
                 let class = match *running {
-                    Some((_, class)) if class.number == number && !list.is_nil() => class,
+                    Some((_, class)) if class.number == number => class,
                     _ => {
-                        let (class, _scope) = (world.class(number), stack.scope());
-                        list.assign(class.list.push(stack)?)?;
-                        table.assign(class.push_table(stack)?.value())?;
+                        let (class, stack) = (world.class(number), batch.stack());
+                        batch.set_class(class.list.push_table(stack)?, class.push_table(stack)?)?;
                         class
                     }
                 };
                 *running = Some((id, class));
-                if call.push::<CAREFUL>(stack, class, position)? {
-                    return Ok(Some(call.args + 1));
+                if call.push::<CAREFUL>(batch, class, position)? {
+                    return Ok(true);
                 }
             }
-            Ok(None)
+            Ok(false)
         },
         |(_, running)| {
-            Ok(running.map(|(id, class)| (id, class.name.clone())).expect("a call was made"))
+            let called = running.take().map(|(id, class)| (id, class.name.clone()));
+            called.ok_or_else(|| Error::script("the loop failed before it reached an entity"))
         },
     )
 }

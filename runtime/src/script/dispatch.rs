@@ -11,8 +11,8 @@ use super::tasks::{Start, StopTasks};
 use super::world::{ClassData, Definition, Instance, Metamethods, World, despawned};
 use crate::call::push_again;
 use crate::error::{Error, Result, words};
-use crate::object::{CHILDREN_OF_ROOT, Found, Node, Stage};
-use crate::stack::{Entry, Native, Pinned, Quick, Stack, Table, Value, Via, tables_ignore};
+use crate::object::{CHILDREN_OF_ROOT, Found, Members, Node, Stage};
+use crate::stack::{Entry, Glance, Native, Pinned, Quick, Stack, Table, Value, Via, tables_ignore};
 
 /// The methods that every entity has, unless its class or its Rust type has one of the same name.
 const BUILT_IN: [(&[u8], Entry); 2] =
@@ -67,6 +67,12 @@ fn class(stack: Stack<'_>) -> &ClassData {
     unsafe { stack.data() }
 }
 
+#[inline(always)]
+fn members_at(glance: Glance<'_>) -> &Members {
+    // SAFETY: as in `class`.
+    unsafe { glance.data::<ClassData>() }.members()
+}
+
 /// Checks that `root` has the type that the class's members were made for.
 #[inline(always)]
 fn checked<'a>(stack: Stack<'a>, class: &ClassData, root: Option<Node<'a>>) -> Result<Node<'a>> {
@@ -78,9 +84,11 @@ fn checked<'a>(stack: Stack<'a>, class: &ClassData, root: Option<Node<'a>>) -> R
 struct Index;
 
 impl Quick for Index {
+    const ARGS: c_int = 2;
+
     #[inline(always)]
-    fn quickly(stack: Stack<'_>) -> Option<c_int> {
-        class(stack).members().read_quickly(stack, Via::Handle)
+    fn quickly(glance: Glance<'_>) -> Option<c_int> {
+        members_at(glance).read_quickly(glance, Via::Handle)
     }
 }
 
@@ -107,9 +115,11 @@ impl Native for Index {
 struct IndexPastCache;
 
 impl Quick for IndexPastCache {
+    const ARGS: c_int = 2;
+
     #[inline(always)]
-    fn quickly(stack: Stack<'_>) -> Option<c_int> {
-        class(stack).members().read_quickly(stack, Via::Hidden)
+    fn quickly(glance: Glance<'_>) -> Option<c_int> {
+        members_at(glance).read_quickly(glance, Via::Hidden)
     }
 }
 
@@ -230,9 +240,11 @@ impl Native for IndexWhenDead {
 struct NewIndex;
 
 impl Quick for NewIndex {
+    const ARGS: c_int = 3;
+
     #[inline(always)]
-    fn quickly(stack: Stack<'_>) -> Option<c_int> {
-        class(stack).members().write_quickly(stack, Via::Handle)
+    fn quickly(glance: Glance<'_>) -> Option<c_int> {
+        members_at(glance).write_quickly(glance, Via::Handle)
     }
 }
 

@@ -63,13 +63,14 @@ fn enlist<'a>(world: &World, class: &ClassData, root: Value<'a>) -> Result<Insta
     let stack = root.stack();
     let entries = &class.metamethods().entries;
     let table = stack.push_table(0, 0)?;
-    let metatable = stack.push_table(1, entries.len())?;
+    let mut metatable = stack.push_entries(1, entries.len())?;
     for (key, value) in entries {
-        key.push(stack)?;
-        value.push(stack)?;
-        metatable.pop_entry()?;
+        key.put(stack)?;
+        value.put(stack)?;
+        metatable.pop()?;
     }
-    root.push()?;
+    let metatable = metatable.table();
+    root.put()?;
     metatable.pop_element(1)?;
     table.value().set_metatable(metatable)?;
     let entity = Instance::expect(table.value())?;
@@ -131,7 +132,7 @@ pub(super) fn call<'a, R: FromLua>(
 ) -> Result<R> {
     let stack = entity.stack();
     let callee = || method.push().and(entity.table.value().push()).map(drop);
-    let check = |count| mistakes::check_colon(class, name, method, count - 1);
+    let check = |count| mistakes::check_colon(class, name, method, count);
     invoke_checked(stack, Quoted(name), callee, check, args).map_err(mistakes::explain_missing_self)
 }
 

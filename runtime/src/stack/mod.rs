@@ -12,10 +12,12 @@
 
 mod allocator;
 mod api;
+mod batch;
 mod bridge;
 mod compare;
 mod finalize;
 mod function;
+mod glance;
 mod libraries;
 mod links;
 #[cfg(feature = "module")]
@@ -58,17 +60,20 @@ use std::ffi::{CStr, c_int, c_void};
 use mlua::ffi;
 
 pub use api::Scalar;
+pub(crate) use api::Via;
+pub(crate) use batch::Batch;
 pub(crate) use finalize::{Finalize, Finalizer};
+pub(crate) use glance::Glance;
 pub(crate) use libraries::{open, restrict};
 #[cfg(feature = "module")]
 pub(crate) use module::open_module;
 pub(crate) use pinned::{Pinned, Ref, Version};
 pub(crate) use state::Shared;
-pub(crate) use table::Table;
+pub(crate) use table::{Entries, Table};
 pub(crate) use thread::{Resumed, Thread};
 pub use trampoline::Entry;
 pub(crate) use trampoline::{Native, Quick, Router};
-pub(crate) use userdata::{Marked, Metatable, USERDATA_ALIGN, Via};
+pub(crate) use userdata::{Marked, Metatable, USERDATA_ALIGN};
 pub(crate) use value::Kind;
 pub use value::Value;
 pub(crate) use version::tables_ignore;
@@ -87,6 +92,14 @@ pub struct Stack<'a> {
 pub(crate) struct Scope<'a> {
     stack: Stack<'a>,
     top: c_int,
+}
+
+impl<'a> Scope<'a> {
+    /// The first value that was pushed since.
+    #[inline(always)]
+    pub(crate) fn first(&self) -> Value<'a> {
+        self.stack.at(self.top + 1)
+    }
 }
 
 impl Drop for Scope<'_> {
@@ -204,14 +217,6 @@ impl<'a> Stack<'a> {
         // SAFETY: there is room.
         unsafe { prim::push_scalar(self.state(), scalar) };
         Ok(())
-    }
-
-    /// Overwrites the top value, if the frame has exactly `len`.
-    #[inline(always)]
-    pub(crate) fn try_replace_last(self, len: c_int, scalar: Scalar) -> Option<()> {
-        let is_last = len > 0 && !self.at(len).is_missing() && self.at(len + 1).is_missing();
-        // SAFETY: the slot is the top one, as just checked.
-        is_last.then(|| unsafe { prim::set_scalar(self.state(), len, scalar) })
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use mlua::ffi;
 use rustc_hash::FxHashMap;
 
-use super::{Scalar, Shared, Stack, Table, Value, finalize, prim, version};
+use super::{Scalar, Shared, Stack, Table, Value, api, finalize, prim, version};
 use crate::error::{Error, Result};
 
 /// A value that halua keeps for as long as the state lives, and uses only on that state.
@@ -42,10 +42,16 @@ impl Pinned {
 
     #[inline(always)]
     pub(crate) fn push<'a>(&self, stack: Stack<'a>) -> Result<Value<'a>> {
+        self.put(stack).map(|()| stack.last())
+    }
+
+    /// Pushes the value without saying where, which through the C API saves a call.
+    #[inline(always)]
+    pub(crate) fn put(&self, stack: Stack<'_>) -> Result<()> {
         stack.reserve(1)?;
         // SAFETY: there is room, and this state's registry keeps the value.
         unsafe { prim::push_pinned(stack.state(), self.reference, self.pin) };
-        Ok(stack.last())
+        Ok(())
     }
 
     #[inline(always)]
@@ -106,7 +112,7 @@ impl Ref {
         // SAFETY: the registry has the key, so nothing is allocated.
         unsafe {
             if !stack.shared.registry.try_set(key as i64, stack.state(), value.index) {
-                value.push()?;
+                value.put()?;
                 ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, in_registry(key));
             }
         }
@@ -152,15 +158,25 @@ impl Ref {
 
     #[inline(always)]
     pub(crate) fn push<'a>(&self, stack: Stack<'a>) -> Result<Value<'a>> {
+        self.put(stack).map(|()| stack.last())
+    }
+
+    /// See [`Pinned::put`].
+    #[inline(always)]
+    pub(crate) fn put(&self, stack: Stack<'_>) -> Result<()> {
         stack.shared.check_same(&self.shared, "value")?;
         stack.reserve(1)?;
         // SAFETY: there is room, and the registry is a table.
         unsafe {
             if !stack.shared.registry.try_push(self.key as i64, stack.state()) {
-                ffi::lua_rawgeti(stack.state(), ffi::LUA_REGISTRYINDEX, in_registry(self.key));
+                api::push_element(
+                    stack.state(),
+                    ffi::LUA_REGISTRYINDEX,
+                    in_registry(self.key) as _,
+                );
             }
         }
-        Ok(stack.last())
+        Ok(())
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{Scalar, api, prim};
+use super::{Scalar, Via, api, prim};
 use crate::error::{Error, Result};
 
 /// One value of each shape that the primitives tell apart.
@@ -90,9 +90,9 @@ unsafe fn same_value(state: *mut lua_State, index: c_int) -> bool {
             && prim::integer(state, index) == api::integer(state, index)
             && prim::scalar(state, index) == api::scalar(state, index)
             && prim::bytes(state, index) == api::bytes(state, index)
-            && prim::marked(state, index, None) == api::marked(state, index, None)
-            && prim::marked_in_metatable(state, index, None)
-                == api::marked_in_metatable(state, index, None)
+            && [Via::Itself, Via::Handle].into_iter().all(|via| {
+                prim::marked(state, index, via, None) == api::marked(state, index, via, None)
+            })
     }
 }
 

@@ -6,7 +6,6 @@ use std::ptr::NonNull;
 use mlua::ffi::{self, lua_State};
 
 use super::state::Job;
-use super::trampoline::catching;
 use super::{Entry, Kind, Native, Pinned, Stack, Table, Value, allocator, version};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -43,7 +42,7 @@ impl<'a> Stack<'a> {
     ///
     /// As for [`protect`](Self::protect). `handler` is zero or the index of a message handler.
     #[inline(never)]
-    unsafe fn run_job(
+    pub(super) unsafe fn run_job(
         self,
         args: c_int,
         results: c_int,
@@ -122,54 +121,6 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// Makes many calls under one protection, which is cheaper than one each.
-    ///
-    /// `next` runs in a new frame that starts with copies of the `count` values from `first`. It
-    /// leaves a function and its arguments on top and returns how many, or `None` to stop.
-    /// Results are dropped. The outer error is `next`'s own; the inner one is from a call.
-    #[inline]
-    pub(crate) fn call_many<C, F>(
-        self,
-        first: Value<'a>,
-        count: c_int,
-        cursor: &mut C,
-        next: F,
-    ) -> Result<Result<()>>
-    where
-        F: for<'s> Fn(Stack<'s>, &mut C) -> Result<Option<c_int>> + Copy,
-    {
-        let _scope = self.scope();
-        let handler = self.push_handler()?;
-        (0..count).try_for_each(|n| self.at(first.index + n).push().map(drop))?;
-        let (mut has_called, mut failure) = (false, None);
-        let mut job = |state| {
-            let (stack, next) = (self, next);
-            loop {
-                stack.truncate(count);
-                let args = match catching(|| next(stack, cursor)) {
-                    Ok(Some(args)) => args,
-                    done => {
-                        failure = done.err();
-                        return 0;
-                    }
-                };
-                has_called = true;
-                // SAFETY: `next` left a function and its arguments. This frame owns nothing
-                // meanwhile, so an error may jump over it.
-                unsafe { ffi::lua_call(state, args, 0) };
-            }
-        };
-        // SAFETY: the job lets no panic out, and gets the values just pushed.
-        let status = unsafe { self.run_job(count, 0, handler.index, &mut job) }?;
-        let called =
-            if status == ffi::LUA_OK { Ok(()) } else { Err(self.pop_traced_error(status)) };
-        match (called, failure) {
-            (_, Some(failure)) => Err(failure),
-            (Err(error), _) if !has_called => Err(error),
-            (called, _) => Ok(called),
-        }
-    }
-
     /// Compiles Lua text, never a binary chunk, and pushes it as a function. `name` is in Lua's
     /// form: `@file` or `=label`.
     pub(crate) fn load(
@@ -197,7 +148,7 @@ impl<'a> Stack<'a> {
     }
 
     #[cold]
-    fn pop_traced_error(self, status: c_int) -> Error {
+    pub(super) fn pop_traced_error(self, status: c_int) -> Error {
         let traceback = self.shared.traceback.take().filter(|_| status == ffi::LUA_ERRRUN);
         self.pop_error(status).traced(traceback)
     }

@@ -20,10 +20,12 @@ pub(crate) struct Table<'a>(pub(super) Value<'a>);
 pub(crate) struct Elements<'a>(prim::Elements, PhantomData<Table<'a>>);
 
 impl Elements<'_> {
+    /// Element `n`, where those before it have just been read in order. The caller pops what this
+    /// leaves. An integer that a float holds exactly may come as that float.
     #[inline(always)]
-    pub(crate) fn scalar(self, n: usize) -> Option<Scalar> {
+    pub(crate) fn next_scalar(self, n: usize) -> Option<Scalar> {
         // SAFETY: the table's slot keeps it alive.
-        unsafe { self.0.scalar(n as i64) }
+        unsafe { self.0.next_scalar(n as i64) }
     }
 
     #[inline(always)]
@@ -33,7 +35,61 @@ impl Elements<'_> {
     }
 }
 
+/// A new table that is getting the entries that it was made with room for.
+pub(crate) struct Entries<'a> {
+    table: Table<'a>,
+    room: usize,
+}
+
+impl<'a> Entries<'a> {
+    #[inline(always)]
+    pub(crate) fn table(&self) -> Table<'a> {
+        self.table
+    }
+
+    /// Like [`Table::pop_entry`].
+    #[inline(always)]
+    pub(crate) fn pop(&mut self) -> Result<()> {
+        self.pop_checked(Table::check_key)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_scalars(&mut self, key: Scalar, value: Scalar) -> Result<()> {
+        let stack = self.table.0.stack;
+        stack.reserve(2)?;
+        // SAFETY: there is room.
+        [key, value].into_iter().for_each(|part| unsafe { prim::push_scalar(stack.state(), part) });
+        let is_float = matches!(key, Scalar::Float(_));
+        self.pop_checked(|table| if is_float { table.check_key() } else { Ok(()) })
+    }
+
+    #[inline(always)]
+    fn pop_checked(&mut self, check: impl FnOnce(Table<'a>) -> Result<()>) -> Result<()> {
+        let (table, has_room) = (self.table, version::ROOM_IS_CERTAIN && self.room > 0);
+        self.room = self.room.saturating_sub(1);
+        // SAFETY: the slot holds a table, with a valid key and a value above it. One that has room
+        // allocates nothing.
+        unsafe {
+            if prim::try_pop_entry(table.state(), table.0.index) {
+                return Ok(());
+            }
+            check(table)?;
+            if !has_room {
+                return table.pop_valid_entry();
+            }
+            ffi::lua_rawset(table.state(), table.0.index);
+        }
+        Ok(())
+    }
+}
+
 impl<'a> Stack<'a> {
+    /// Like [`push_table`](Self::push_table), for a table whose entries no script can add to yet.
+    #[inline(always)]
+    pub(crate) fn push_entries(self, elements: usize, room: usize) -> Result<Entries<'a>> {
+        Ok(Entries { table: self.push_table(elements, room)?, room })
+    }
+
     /// Pushes a table with room for so many elements and other entries.
     #[inline]
     pub(crate) fn push_table(self, elements: usize, entries: usize) -> Result<Table<'a>> {
@@ -48,17 +104,6 @@ impl<'a> Stack<'a> {
             })?;
         }
         Ok(Table(self.last()))
-    }
-
-    /// In a frame of a key, `args` arguments, a list and a class table: pushes
-    /// `class[key], list[n], arguments...`. It declines anything but a function
-    /// for a table that lacks the key itself, and may decline that too.
-    #[inline(always)]
-    pub(crate) fn try_push_method_call(self, args: c_int, n: usize) -> bool {
-        // SAFETY: the frame has as many values as the primitive reads, and it checks their types.
-        args >= 0
-            && !self.at(args + 3).is_missing()
-            && unsafe { prim::try_push_method_call(self.state(), args, n as i64) }
     }
 
     /// Pushes an empty table that does not keep its values alive.
@@ -144,6 +189,15 @@ impl<'a> Table<'a> {
         Ok(self.0.stack.last())
     }
 
+    /// Pushes `self[key]`, without saying where.
+    #[inline(always)]
+    pub(crate) fn put_pinned(self, key: &Pinned) -> Result<()> {
+        key.put(self.0.stack)?;
+        // SAFETY: the slot holds a table, and the key is on top.
+        unsafe { prim::pop_key(self.state(), self.0.index) };
+        Ok(())
+    }
+
     /// Pushes `self[n]`.
     #[inline(always)]
     pub(crate) fn element(self, n: usize) -> Result<Value<'a>> {
@@ -157,7 +211,7 @@ impl<'a> Table<'a> {
     /// the table was just made with room for, or zero.
     #[inline(always)]
     pub(crate) fn elements(self, room: usize) -> Result<Elements<'a>> {
-        self.0.stack.reserve(1)?;
+        self.0.stack.reserve(prim::Elements::ROOM)?;
         // SAFETY: the slot holds a table.
         Ok(Elements(unsafe { prim::Elements::of(self.state(), self.0.index, room) }, PhantomData))
     }
@@ -238,15 +292,30 @@ impl<'a> Table<'a> {
     pub(crate) fn pop_entry(self) -> Result<()> {
         // SAFETY: the slot holds a table, with two values above it.
         let is_done = unsafe { prim::try_pop_entry(self.state(), self.0.index) };
-        if is_done { Ok(()) } else { self.pop_any_entry() }
+        if is_done {
+            return Ok(());
+        }
+        self.check_key()?;
+        // SAFETY: the key is valid.
+        unsafe { self.pop_valid_entry() }
     }
 
-    fn pop_any_entry(self) -> Result<()> {
-        let key = self.0.stack.at(self.0.stack.top() - 1);
-        if key.is_nil() || key.number().is_some_and(f64::is_nan) {
-            return Err(Error::script(format_args!("table index is {}", key.shown())));
-        }
-        // SAFETY: the slot holds a table, and the key is valid.
+    /// Checks that the value below the top can be a key.
+    fn check_key(self) -> Result<()> {
+        // SAFETY: there are two values, and a number is read only as such.
+        let invalid = unsafe {
+            match ffi::lua_type(self.state(), -2) {
+                ffi::LUA_TNIL => "nil",
+                ffi::LUA_TNUMBER if ffi::lua_tonumber(self.state(), -2).is_nan() => "NaN",
+                _ => return Ok(()),
+            }
+        };
+        Err(Error::script(format_args!("table index is {invalid}")))
+    }
+
+    #[inline(never)]
+    unsafe fn pop_valid_entry(self) -> Result<()> {
+        // SAFETY: the slot holds a table, and the caller has checked the key.
         unsafe { self.write(2, |state, table| ffi::lua_rawset(state, table)) }
     }
 

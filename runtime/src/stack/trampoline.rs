@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mlua::ffi::{self, lua_State};
 
-use super::{Shared, Stack, prim, version};
+use super::{Glance, Shared, Stack, prim, version};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The body of a C function. It finds its arguments on the stack, and returns how many of the
@@ -18,9 +18,12 @@ pub(crate) trait Native {
 
 /// A [`Native`] whose usual case needs none of the boundary's care.
 pub(crate) trait Quick: Native {
+    /// How many arguments Lua gives the metamethod.
+    const ARGS: c_int;
+
     /// Does what `call` would, or else changes nothing and returns `None`. It must not panic,
     /// allocate, or run any code of a script's or the user's.
-    fn quickly(stack: Stack<'_>) -> Option<c_int>;
+    fn quickly(glance: Glance<'_>) -> Option<c_int>;
 }
 
 /// The body of a C function that picks another to take over its frame.
@@ -48,9 +51,8 @@ impl Entry {
             unsafe { boundary(state, Q::call) }
         }
         unsafe extern "C-unwind" fn entry<Q: Quick>(state: *mut lua_State) -> c_int {
-            // SAFETY: as in `of`; the first upvalue points to the `Shared`.
-            let shared = unsafe { &*prim::upvalue(state, 1).cast::<Shared>() };
-            let done = Q::quickly(Stack { state, shared });
+            // SAFETY: Lua has just called this function.
+            let done = unsafe { Glance::take(state, Q::ARGS, Q::quickly) };
             done.unwrap_or_else(|| {
                 cold_path();
                 // SAFETY: as in `of`.

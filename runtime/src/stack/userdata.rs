@@ -7,7 +7,7 @@ use mlua::ffi;
 
 use super::api::MARK;
 use super::{
-    Entry, Finalizer, Kind, Native, Pinned, Scalar, Stack, Table, Value, compare, links, prim,
+    Entry, Finalizer, Kind, Native, Pinned, Scalar, Stack, Table, Value, Via, compare, links, prim,
     version,
 };
 use crate::error::Result;
@@ -69,21 +69,11 @@ pub(crate) struct Metatable {
 
 /// The identity of a marked metatable, for as long as that is pinned.
 #[derive(Clone, Copy)]
-pub(crate) struct Marked(usize);
+pub(crate) struct Marked(pub(super) usize);
 
 impl Marked {
     /// Matches no userdata.
     pub(crate) const NONE: Self = Self(1);
-}
-
-/// Where a value has the userdata that is looked for.
-#[derive(Clone, Copy)]
-pub(crate) enum Via {
-    Itself,
-    /// See [`Value::handle`].
-    Handle,
-    /// See [`Table::hidden`]. The search may miss.
-    Hidden,
 }
 
 impl Table<'_> {
@@ -162,21 +152,14 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub(crate) fn marked(self) -> Option<NonNull<u8>> {
         // SAFETY: the state is valid.
-        unsafe { prim::marked(self.stack.state(), self.index, None) }
+        unsafe { prim::marked(self.stack.state(), self.index, Via::Itself, None) }
     }
 
     /// The memory of the userdata with this very `metatable` that the value is or holds.
     #[inline(always)]
     pub(crate) fn marked_with(self, metatable: Marked, via: Via) -> Option<NonNull<u8>> {
-        let (state, expected) = (self.stack.state(), Some(metatable.0));
         // SAFETY: the state is valid.
-        unsafe {
-            match via {
-                Via::Itself => prim::marked(state, self.index, expected),
-                Via::Handle => prim::marked_in_metatable(state, self.index, expected),
-                Via::Hidden => prim::marked_hidden(state, self.index, expected),
-            }
-        }
+        unsafe { prim::marked(self.stack.state(), self.index, via, Some(metatable.0)) }
     }
 
     /// For a table that stands for an object, the memory of that object's marked userdata, which is
@@ -184,7 +167,7 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub(crate) fn handle(self) -> Option<NonNull<u8>> {
         // SAFETY: the state is valid.
-        unsafe { prim::marked_in_metatable(self.stack.state(), self.index, None) }
+        unsafe { prim::marked(self.stack.state(), self.index, Via::Handle, None) }
     }
 
     /// Pushes the userdata behind [`handle`](Self::handle), or nil.

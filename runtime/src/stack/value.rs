@@ -208,10 +208,16 @@ impl<'a> Value<'a> {
     /// Pushes the value again. A missing one becomes nil.
     #[inline(always)]
     pub(crate) fn push(self) -> Result<Self> {
+        self.put().map(|()| self.stack.last())
+    }
+
+    /// See [`Pinned::put`](super::Pinned::put).
+    #[inline(always)]
+    pub(crate) fn put(self) -> Result<()> {
         self.stack.reserve(1)?;
         // SAFETY: there is room.
         unsafe { prim::push_copy(self.stack.state(), self.index) };
-        Ok(self.stack.last())
+        Ok(())
     }
 
     /// Overwrites this slot with `other`.

@@ -23,6 +23,14 @@ compile_error!("Luau cannot load native modules; turn off halua's `module` featu
 pub(super) const HAS_INTEGERS: bool =
     cfg!(any(feature = "lua53", feature = "lua54", feature = "lua55"));
 
+/// Whether `lua_topointer` gives a string's address.
+pub(super) const STRINGS_HAVE_ADDRESSES: bool =
+    !cfg!(any(feature = "lua51", feature = "lua52", feature = "lua53"));
+
+/// Whether a table that was made with room for so many entries takes them without allocating. Luau
+/// moves to an array as soon as a key would extend one.
+pub(super) const ROOM_IS_CERTAIN: bool = !cfg!(feature = "luau");
+
 /// Whether `table.insert` and its kin go through `__index`, `__newindex` and `__len`.
 pub(super) const TABLE_LIBRARY_USES_METAMETHODS: bool = HAS_INTEGERS;
 
@@ -35,11 +43,9 @@ pub(super) const COUNTS_C_CALLS: bool = !cfg!(any(feature = "luajit", feature = 
 
 /// Whether Lua passes over a table's metamethod of this name, and answers from its entries.
 pub(crate) fn tables_ignore(metamethod: &str) -> bool {
-    match metamethod {
-        "__len" => cfg!(any(feature = "lua51", feature = "luajit")),
-        "__pairs" => cfg!(any(feature = "lua51", feature = "luajit", feature = "luau")),
-        _ => false,
-    }
+    let is_old = cfg!(any(feature = "lua51", feature = "luajit"));
+    (metamethod == "__len" && is_old)
+        || (metamethod == "__pairs" && (is_old || cfg!(feature = "luau")))
 }
 
 /// Whether setting a finalized userdata's metatable again has it finalized again.

@@ -188,10 +188,16 @@ pub(in crate::stack) unsafe fn push_scalar(state: *mut lua_State, scalar: Scalar
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn set_scalar(state: *mut lua_State, index: c_int, scalar: Scalar) {
-    // SAFETY: the slot is in the frame.
-    unsafe { store(base(state).add(index as usize), encode(scalar)) }
+pub(in crate::stack) unsafe fn answer(state: *mut lua_State, scalar: Scalar) -> bool {
+    // SAFETY: the slot is in the frame, as is checked first.
+    unsafe {
+        let is_last = !is_past_top(state, 2) && is_past_top(state, 3);
+        is_last.then(|| store(base(state).add(2), encode(scalar))).is_some()
+    }
 }
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn look_away(_: *mut lua_State, _args: c_int) {}
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn push_address(state: *mut lua_State, pointer: *mut c_void) {

@@ -73,6 +73,8 @@ pub(in crate::stack) unsafe fn has_metatable(state: *mut lua_State, table: c_int
 pub(in crate::stack) struct Elements(*mut Table);
 
 impl Elements {
+    pub(in crate::stack) const ROOM: c_int = 1;
+
     #[inline(always)]
     pub(in crate::stack) unsafe fn of(state: *mut lua_State, table: c_int, _room: usize) -> Self {
         // SAFETY: by the module's contract.
@@ -111,7 +113,7 @@ impl Elements {
     }
 
     #[inline(always)]
-    pub(in crate::stack) unsafe fn scalar(self, n: i64) -> Option<Scalar> {
+    pub(in crate::stack) unsafe fn next_scalar(self, n: i64) -> Option<Scalar> {
         // SAFETY: the table is live.
         unsafe { decode(&self.get(n)?) }
     }
@@ -171,6 +173,17 @@ pub(in crate::stack) unsafe fn push_entry(state: *mut lua_State, table: c_int, k
     }
 }
 
+#[inline(always)]
+pub(in crate::stack) unsafe fn pop_key(state: *mut lua_State, table: c_int) {
+    // SAFETY: by the module's contract.
+    unsafe {
+        let key = (*state.cast::<State>()).top.sub(1);
+        let Some(text) = expected(key, SHORT_STRING) else { return api::pop_key(state, table) };
+        let found = find_text(table_at(state, table), text);
+        store(key, found.unwrap_or(value(Payload { integer: 0 }, NIL)));
+    }
+}
+
 /// The node where a short string's chain starts: its hash modulo the number of nodes.
 #[inline(always)]
 unsafe fn start_of(table: *const Table, text: Payload) -> usize {
@@ -190,7 +203,7 @@ pub(in crate::stack) unsafe fn try_push_method_call(
     args: c_int,
     n: i64,
 ) -> bool {
-    // SAFETY: the frame is as `api` describes, each tag is checked, and so is the room.
+    // SAFETY: the frame is as `api` describes, and each tag is checked.
     let push_call = || unsafe {
         let (key, args) = (base(state).add(1), args as usize);
         let name = payload(key, SHORT_STRING)?;
@@ -200,9 +213,7 @@ pub(in crate::stack) unsafe fn try_push_method_call(
             return None;
         }
         let method = find_text(table(key.add(args + 2))?, name)?;
-        if c_int::from(method.tag & TYPE) != ffi::LUA_TFUNCTION
-            || !has_room(state, args as c_int + 2)
-        {
+        if c_int::from(method.tag & TYPE) != ffi::LUA_TFUNCTION {
             return None;
         }
         let top = (*state.cast::<State>()).top;

@@ -8,7 +8,7 @@ use mlua::ffi::lua_State;
 use super::layout::*;
 use super::slots::*;
 use super::tables::{element, find};
-use crate::stack::api::{HIDDEN_KEY, MARK};
+use crate::stack::api::{HIDDEN_KEY, MARK, Via};
 
 /// The first element of a metatable, if it has this tag and lies in the array part.
 #[inline(always)]
@@ -48,38 +48,25 @@ unsafe fn memory(userdata: *mut Userdata, wanted: Option<usize>) -> Option<NonNu
 pub(in crate::stack) unsafe fn marked(
     state: *mut lua_State,
     index: c_int,
-    wanted: Option<usize>,
-) -> Option<NonNull<u8>> {
-    // SAFETY: the tag says that the payload is a userdata.
-    unsafe { memory(tagged(state, index, USERDATA)?.pointer.cast(), wanted) }
-}
-
-#[inline(always)]
-pub(in crate::stack) unsafe fn marked_in_metatable(
-    state: *mut lua_State,
-    index: c_int,
-    wanted: Option<usize>,
-) -> Option<NonNull<u8>> {
-    // SAFETY: the tags say what the payloads are.
-    unsafe {
-        let table = tagged(state, index, TABLE)?.pointer.cast::<Table>();
-        memory(first((*table).metatable, USERDATA)?.cast(), wanted)
-    }
-}
-
-#[inline(always)]
-pub(in crate::stack) unsafe fn marked_hidden(
-    state: *mut lua_State,
-    index: c_int,
+    via: Via,
     wanted: Option<usize>,
 ) -> Option<NonNull<u8>> {
     // SAFETY: the tags say what the payloads are, and every table has a first node.
     unsafe {
-        let table = tagged(state, index, TABLE)?.pointer.cast::<Table>();
-        let hidden = find(table, 0, LIGHT_USERDATA, HIDDEN_KEY as *mut c_void)?;
-        memory(payload(&hidden, USERDATA)?.pointer.cast(), wanted)
+        let table = || Some(tagged(state, index, TABLE)?.pointer.cast::<Table>());
+        let userdata = match via {
+            Via::Itself => tagged(state, index, USERDATA)?.pointer,
+            Via::Handle => first((*table()?).metatable, USERDATA)?,
+            Via::Hidden => {
+                let hidden = find(table()?, 0, LIGHT_USERDATA, HIDDEN_KEY as *mut c_void)?;
+                payload(&hidden, USERDATA)?.pointer
+            }
+        };
+        memory(userdata.cast(), wanted)
     }
 }
+
+pub(in crate::stack) use marked as glance;
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {

@@ -1,0 +1,234 @@
+//! Tables.
+
+use std::ffi::{c_int, c_void};
+
+use mlua::ffi::{self, lua_State};
+
+use super::slots::*;
+use crate::stack::version::HAS_INTEGERS;
+
+/// The key under which a table keeps a userdata out of scripts' reach. Where a pointer has more
+/// than 32 bits the low ones are zero, so that Lua hashes the key to the table's first node.
+pub(in crate::stack) const HIDDEN_KEY: usize = 1 << (usize::BITS / 2);
+
+// Where Lua's own raw reads do not give the value's type, mlua's spend a call to add it.
+cfg_select! {
+    any(feature = "lua51", feature = "lua52", feature = "luajit") => {
+        use ffi::{lua_rawget_ as raw_get, lua_rawgeti_ as raw_get_element};
+    }
+    _ => {
+        use ffi::lua_rawget as raw_get;
+
+        #[inline(always)]
+        unsafe fn raw_get_element(state: *mut lua_State, table: c_int, n: c_int) {
+            // SAFETY: by the module's contract.
+            unsafe { ffi::lua_rawgeti(state, table, n.into()) };
+        }
+    }
+}
+
+/// Pushes `table[HIDDEN_KEY]`.
+#[inline]
+pub(in crate::stack) unsafe fn push_hidden(state: *mut lua_State, table: c_int) {
+    let key = HIDDEN_KEY as *mut c_void;
+    // SAFETY: by the module's contract.
+    unsafe {
+        if cfg!(any(feature = "lua51", feature = "luajit")) {
+            push_address(state, key);
+            pop_key(state, table);
+        } else {
+            ffi::lua_rawgetp(state, table, key);
+        }
+    }
+}
+
+/// Replaces the key on top with the table's value for it, without metamethods.
+#[inline]
+pub(in crate::stack) unsafe fn pop_key(state: *mut lua_State, table: c_int) {
+    // SAFETY: by the module's contract.
+    unsafe { raw_get(state, table) };
+}
+
+#[inline]
+pub(in crate::stack) unsafe fn has_metatable(state: *mut lua_State, table: c_int) -> bool {
+    // SAFETY: there is room for the metatable, which is popped at once.
+    unsafe {
+        let found = ffi::lua_getmetatable(state, table) != 0;
+        if found {
+            ffi::lua_pop(state, 1);
+        }
+        found
+    }
+}
+
+/// Pushes `table[n]`, without metamethods. The table's index may be negative.
+#[inline]
+pub(in crate::stack) unsafe fn push_element(state: *mut lua_State, table: c_int, n: i64) {
+    // SAFETY: by the module's contract. The result takes the place of a key that is pushed.
+    unsafe {
+        match c_int::try_from(n) {
+            Ok(n) => raw_get_element(state, table, n),
+            Err(_) => {
+                let table = ffi::lua_absindex(state, table);
+                push_scalar(state, Scalar::Integer(n));
+                pop_key(state, table);
+            }
+        }
+    }
+}
+
+/// Pushes `table[key]`, without metamethods. `key` is the index of the key.
+#[inline]
+pub(in crate::stack) unsafe fn push_entry(state: *mut lua_State, table: c_int, key: c_int) {
+    // SAFETY: by the module's contract.
+    unsafe {
+        push_copy(state, key);
+        pop_key(state, table);
+    }
+}
+
+/// A shortcut to a table's elements. Each operation may decline, none allocates, and together they
+/// need room for [`Elements::ROOM`] values.
+#[derive(Clone, Copy)]
+pub(in crate::stack) struct Elements {
+    /// The thread and the index where the table is, for as long as this is used.
+    table: Option<(*mut lua_State, c_int)>,
+    /// How many elements the table is known to have room for.
+    room: i64,
+}
+
+impl Elements {
+    pub(in crate::stack) const ROOM: c_int = 8;
+
+    #[inline]
+    pub(in crate::stack) unsafe fn of(state: *mut lua_State, table: c_int, room: usize) -> Self {
+        Self { table: Some((state, table)), room: room as i64 }
+    }
+
+    /// For a table that will leave the stack, but stay reachable. Here that declines everything.
+    pub(in crate::stack) unsafe fn of_lasting(_: *mut lua_State, _table: c_int) -> Self {
+        Self { table: None, room: 0 }
+    }
+
+    /// Element `n`, where those before it have just been read in order. It pops only now and then,
+    /// so the caller pops the rest. An integer that a float holds exactly may come as that float.
+    #[inline]
+    pub(in crate::stack) unsafe fn next_scalar(self, n: i64) -> Option<Scalar> {
+        const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+        let (state, table) = self.table?;
+        // SAFETY: by the type's contract. A negative index is below every bound that `scalar` checks.
+        unsafe {
+            if n > 1 && (n - 1) % i64::from(Self::ROOM) == 0 {
+                ffi::lua_pop(state, Self::ROOM);
+            }
+            if ffi::lua_rawgeti(state, table, n as _) == ffi::LUA_TNUMBER {
+                let float = ffi::lua_tonumber(state, -1);
+                if !HAS_INTEGERS || float.abs() < EXACT {
+                    return Some(Scalar::Float(float));
+                }
+            }
+            scalar(state, -1)
+        }
+    }
+
+    #[inline]
+    pub(in crate::stack) unsafe fn try_push(self, _n: i64, _: *mut lua_State) -> bool {
+        false
+    }
+
+    #[inline]
+    pub(in crate::stack) unsafe fn try_set_scalar(self, n: i64, scalar: Scalar) -> bool {
+        let Some((state, table)) = self.table.filter(|_| (1..=self.room).contains(&n)) else {
+            return false;
+        };
+        // SAFETY: the table has room, so nothing is allocated.
+        unsafe {
+            push_scalar(state, scalar);
+            ffi::lua_rawseti(state, table, n as _);
+        }
+        true
+    }
+
+    /// Sets element `n` to the value at `index`.
+    #[inline]
+    pub(in crate::stack) unsafe fn try_set(
+        self,
+        _n: i64,
+        _: *mut lua_State,
+        _index: c_int,
+    ) -> bool {
+        false
+    }
+}
+
+/// Pops a key and a value into a table, if that is sure to be a new key that has room already.
+#[inline]
+pub(in crate::stack) unsafe fn try_pop_entry(_: *mut lua_State, _table: c_int) -> bool {
+    false
+}
+
+/// In a frame of just a key, `args` arguments, a list and a class table, with room for `args + 3`
+/// more: pushes the call of the class's function for that key on element `n` of the list, if that is
+/// a table without such a key itself.
+#[inline]
+pub(in crate::stack) unsafe fn try_push_method_call(
+    state: *mut lua_State,
+    args: c_int,
+    n: i64,
+) -> bool {
+    let (list, class) = (args + 2, args + 3);
+    // SAFETY: by the caller's promise; the element's type is checked, and raw reads do not raise.
+    unsafe {
+        let field = |table| {
+            ffi::lua_pushvalue(state, 1);
+            ffi::lua_rawget(state, table)
+        };
+        let is_usual = field(class) == ffi::LUA_TFUNCTION
+            && ffi::lua_rawgeti(state, list, n as _) == ffi::LUA_TTABLE
+            && field(class + 2) == ffi::LUA_TNIL;
+        ffi::lua_settop(state, if is_usual { class + 2 } else { class });
+        if is_usual {
+            (2..list).for_each(|index| ffi::lua_pushvalue(state, index));
+        }
+        is_usual
+    }
+}
+
+/// The number of entries in a table. Needs room for two values.
+pub(in crate::stack) unsafe fn count(state: *mut lua_State, table: c_int) -> usize {
+    let mut count = 0;
+    // SAFETY: no code runs between the steps, so each key is still in the table.
+    unsafe {
+        ffi::lua_pushnil(state);
+        while ffi::lua_next(state, table) != 0 {
+            ffi::lua_pop(state, 1);
+            count += 1;
+        }
+    }
+    count
+}
+
+/// Replaces the top two values, a key and a value, with the table's next entry. `cursor` starts at
+/// zero. Returns `Some(false)` at the end, and `None` if the table lost the current entry.
+/// Needs room for one more value.
+#[inline]
+pub(in crate::stack) unsafe fn next(
+    state: *mut lua_State,
+    table: c_int,
+    cursor: &mut usize,
+) -> Option<bool> {
+    // SAFETY: `lua_next` raises only for a key that is not in the table, which is ruled out first.
+    unsafe {
+        if *cursor > 0 {
+            ffi::lua_pushvalue(state, -2);
+            let present = ffi::lua_rawget(state, table) != ffi::LUA_TNIL;
+            ffi::lua_pop(state, 1);
+            if !present {
+                return None;
+            }
+        }
+        *cursor += 1;
+        ffi::lua_pop(state, 1);
+        Some(ffi::lua_next(state, table) != 0)
+    }
+}

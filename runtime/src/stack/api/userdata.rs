@@ -1,0 +1,117 @@
+//! Userdata.
+
+use std::ffi::c_int;
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+
+use super::slots::*;
+use super::tables::{push_element, push_hidden};
+use crate::stack::{links, version};
+
+/// Marks the metatables of this copy of halua: their first element is this static's address.
+/// They are protected, so no script can learn the address or plant it elsewhere.
+pub(in crate::stack) static MARK: u8 = 0;
+
+/// Where a value has the userdata that is looked for.
+#[derive(Clone, Copy)]
+pub(crate) enum Via {
+    Itself,
+    /// In the first element of a table's metatable.
+    Handle,
+    /// In a table's entry under the hidden key. The search may miss.
+    Hidden,
+}
+
+/// The memory of a userdata whose metatable carries the [`MARK`]. If the caller knows which such
+/// metatable it wants, `wanted` is its address, and that is compared instead.
+#[inline(always)]
+pub(in crate::stack) unsafe fn marked(
+    state: *mut lua_State,
+    index: c_int,
+    via: Via,
+    wanted: Option<usize>,
+) -> Option<NonNull<u8>> {
+    const ROOM: c_int = 4;
+    // SAFETY: room is made before anything is pushed, and all that is pushed is popped.
+    unsafe {
+        if index > ffi::LUA_MINSTACK && is_past_top(state, index) {
+            return None;
+        }
+        let has_room = || has_room(state, ROOM) || version::grow(state, ROOM, false).is_ok();
+        let mut pushed = 0;
+        let found = look(state, index, via, wanted, has_room, &mut pushed);
+        if pushed > 0 {
+            ffi::lua_pop(state, pushed);
+        }
+        found
+    }
+}
+
+/// Like [`marked`], for an argument of a frame that has room for four values, which it may leave.
+#[inline(always)]
+pub(in crate::stack) unsafe fn glance(
+    state: *mut lua_State,
+    index: c_int,
+    via: Via,
+    wanted: Option<usize>,
+) -> Option<NonNull<u8>> {
+    // SAFETY: by the caller's promise.
+    unsafe { look(state, index, via, wanted, || true, &mut 0) }
+}
+
+/// It pushes only once `has_room` has agreed, and counts what it pushes.
+#[inline(always)]
+unsafe fn look(
+    state: *mut lua_State,
+    index: c_int,
+    via: Via,
+    wanted: Option<usize>,
+    has_room: impl Fn() -> bool,
+    pushed: &mut c_int,
+) -> Option<NonNull<u8>> {
+    // SAFETY: there is room, and only tables are read as such. A light userdata passes for a full
+    // one here, but it could get halua's metatable only from whoever can give that to any userdata.
+    unsafe {
+        let is_table = || ffi::lua_type(state, index) == ffi::LUA_TTABLE;
+        let holder = match via {
+            Via::Itself => index,
+            Via::Handle if is_table() && has_room() && ffi::lua_getmetatable(state, index) != 0 => {
+                push_element(state, -1, 1);
+                *pushed += 2;
+                -1
+            }
+            Via::Hidden if is_table() && has_room() => {
+                push_hidden(state, index);
+                *pushed += 1;
+                -1
+            }
+            _ => return None,
+        };
+        let memory = NonNull::new(ffi::lua_touserdata(state, holder).cast())?;
+        if (holder == index && !has_room()) || ffi::lua_getmetatable(state, holder) == 0 {
+            return None;
+        }
+        *pushed += 1;
+        // On Luau the metatable may be a copy, which has the original as its second element.
+        if wanted.is_none() || cfg!(feature = "luau") {
+            push_element(state, -1, 1 + i64::from(wanted.is_some()));
+            *pushed += 1;
+        }
+        let found = ffi::lua_topointer(state, -1).addr();
+        (found == wanted.unwrap_or((&raw const MARK).addr())).then_some(memory)
+    }
+}
+
+/// Pushes link `n` of the full userdata at `index`. Needs room for three values.
+#[inline]
+pub(in crate::stack) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {
+    // SAFETY: by the caller's promise.
+    unsafe { links::push(state, index, n) };
+}
+
+/// Gives a userdata a pinned metatable, if that takes no more than a store.
+#[inline]
+pub(in crate::stack) unsafe fn try_set_metatable(_: *mut lua_State, _index: c_int, _: Pin) -> bool {
+    false
+}

@@ -1,0 +1,90 @@
+//! A look at the arguments of `__index` or `__newindex` that cannot fail and runs no code.
+
+use std::ffi::c_int;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use mlua::ffi::lua_State;
+
+use super::{Marked, Scalar, Via, prim};
+
+/// The new frame of a metamethod: a receiver, a key, and perhaps a value.
+///
+/// Each method may be called once. Together they stay within the room that every new frame has.
+#[derive(Clone, Copy)]
+pub(crate) struct Glance<'a>(*mut lua_State, PhantomData<&'a ()>);
+
+impl<'a> Glance<'a> {
+    /// Runs `body`, and if that declines, leaves the frame with just its `args` arguments.
+    ///
+    /// # Safety
+    ///
+    /// Lua has just called the running function on `state`.
+    #[inline(always)]
+    pub(super) unsafe fn take(
+        state: *mut lua_State,
+        args: c_int,
+        body: impl FnOnce(Glance<'_>) -> Option<c_int>,
+    ) -> Option<c_int> {
+        let done = body(Glance(state, PhantomData));
+        if done.is_none() {
+            // SAFETY: by the caller's promise.
+            unsafe { prim::look_away(state, args) };
+        }
+        done
+    }
+
+    /// See [`Stack::data`](super::Stack::data).
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    #[inline(always)]
+    pub(crate) unsafe fn data<T>(self) -> &'a T {
+        // SAFETY: by the caller's promise.
+        unsafe { &*prim::upvalue(self.0, 2).cast::<T>() }
+    }
+
+    /// The key's [`interned`](super::Value::interned) address.
+    #[inline(always)]
+    pub(crate) fn name(self) -> Option<usize> {
+        // SAFETY: the state is valid.
+        unsafe { prim::interned(self.0, 2) }
+    }
+
+    /// The key, if it is an integer.
+    #[inline(always)]
+    pub(crate) fn position(self) -> Option<i64> {
+        // SAFETY: the state is valid.
+        unsafe { prim::integer(self.0, 2) }
+    }
+
+    /// The memory of the marked userdata that the receiver is or holds. With a `metatable`, it must
+    /// have that very one.
+    #[inline(always)]
+    pub(crate) fn receiver(self, via: Via, metatable: Option<Marked>) -> Option<NonNull<u8>> {
+        // SAFETY: the frame is new, so it has room.
+        unsafe { prim::glance(self.0, 1, via, metatable.map(|marked| marked.0)) }
+    }
+
+    /// The value, if it is a number or a boolean.
+    #[inline(always)]
+    pub(crate) fn scalar(self) -> Option<Scalar> {
+        // SAFETY: the state is valid.
+        unsafe { prim::scalar(self.0, 3) }
+    }
+
+    /// The value's memory, if it is a marked userdata.
+    #[inline(always)]
+    pub(crate) fn marked(self) -> Option<NonNull<u8>> {
+        // SAFETY: the frame is new, so it has room.
+        unsafe { prim::glance(self.0, 3, Via::Itself, None) }
+    }
+
+    /// Makes `scalar` the one result.
+    #[inline(always)]
+    pub(crate) fn answer(self, scalar: Scalar) -> Option<c_int> {
+        // SAFETY: the frame is new, so it has room.
+        unsafe { prim::answer(self.0, scalar) }.then_some(1)
+    }
+}
