@@ -11,7 +11,7 @@ use std::hash::Hash;
 use std::marker::PhantomData;
 
 pub use crate::convert::{
-    Codec, Data, Fields, Fit, Frame, Loans, Part, Results, Role, Shape, Site, body, codec, entry,
+    Codec, Data, Fields, Fit, Frame, Loans, Part, Results, Role, Shape, Site, codec, glue,
     raw_entry, read_discriminant, read_variant, unknown_variant, untagged,
 };
 use crate::convert::{Filled, FromLua, Slot, ToLua, as_list};
@@ -21,13 +21,15 @@ use crate::error::{Error, Result};
 pub use crate::object::{
     Field, FieldOf, Identity, Live, Member, ObjectLens, Plain, Struct, StructLens, Type,
     copy_object, fit_object, has_field, lend_object, push_object, read_object, shape_of,
+    weigh_object,
 };
 use crate::object::{Lens, List, ListOf, LuaEntity, Map, MapOf, SequenceField, items_of};
 #[cfg(feature = "module")]
 pub use crate::runtime::{open_definitions, open_module};
+pub use crate::stack::Scale;
 
 /// Stands for a type, to ask about its traits.
-pub struct Probe<T: ?Sized>(PhantomData<T>);
+pub struct Probe<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
 impl<T: ?Sized> Probe<T> {
     pub const NEW: Self = Self(PhantomData);
@@ -285,8 +287,10 @@ pub trait Bytes: Sized {
 
 #[diagnostic::do_not_recommend]
 impl Bytes for Vec<u8> {
-    const LISTED: Listed<Self> =
-        Listed { codec: Codec::with(as_list::from_lua, as_list::to_lua), field: sequence };
+    const LISTED: Listed<Self> = Listed {
+        codec: Codec { weigh: Self::weigh, ..Codec::with(as_list::from_lua, as_list::to_lua) },
+        field: sequence,
+    };
 }
 
 /// How a `#[lua(sequence)]` parameter or data field crosses.

@@ -34,9 +34,8 @@ impl Call<'_> {
         let (params, entry) = if self.signature.common.raw.is_some() {
             (Vec::new(), self.raw_entry())
         } else {
-            let closure = self.closure();
             let params = self.signature.params.iter().map(|param| self.describe(param));
-            (params.collect(), quote!(#krate::__private::entry(#closure)))
+            (params.collect(), self.glued(&quote!(entry())))
         };
         let note = self.note();
         quote! {
@@ -185,8 +184,30 @@ impl Call<'_> {
         }
     }
 
+    /// An expression for the `Body` of a getter or a setter.
+    pub fn body(&self) -> TokenStream {
+        let mut scripted = self
+            .signature
+            .params
+            .iter()
+            .filter(|param| !matches!(param.source, Source::Context(_)));
+        let borrows_self =
+            scripted.next().is_some_and(|param| matches!(param.source, Source::Receiver(_)));
+        self.glued(&quote!(body(#borrows_self)))
+    }
+
+    /// Calls a method of the closure's `Glue`. The `unsafe` has the macro's span, which
+    /// `forbid(unsafe_code)` passes over. Its promise holds because the user's code cannot name the frame.
+    fn glued(&self, method: &TokenStream) -> TokenStream {
+        let (krate, closure, glue) = (self.krate, self.closure(), local("glue"));
+        quote!({
+            let #glue = #krate::__private::glue(#closure);
+            unsafe { #glue.#method }
+        })
+    }
+
     /// The closure that runs on a `Frame`.
-    pub fn closure(&self) -> TokenStream {
+    fn closure(&self) -> TokenStream {
         let Self { krate, name, signature, .. } = self;
         let frame = frame();
         let role = match self.role {

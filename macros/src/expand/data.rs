@@ -33,6 +33,15 @@ pub fn expand(data: &Data) -> TokenStream {
         quote!(fn fit(#value: #krate::Value<'_>) -> #krate::__private::Fit { (#codec.fit)(#value) })
     });
 
+    let scale = local("scale");
+    let weights = match &data.form {
+        Form::Struct { body, .. } => vec![weigh(krate, body, quote!(Self))],
+        Form::Enum(_, variants) => {
+            let weigh =
+                |Variant { ident, body, .. }: &Variant| weigh(krate, body, quote!(Self::#ident));
+            variants.iter().map(weigh).collect()
+        }
+    };
     let shape = notes::data_shape(data);
     let generics = bounded(data);
     let (params, arguments, bounds) = generics.split_for_impl();
@@ -56,6 +65,10 @@ pub fn expand(data: &Data) -> TokenStream {
         impl #params #krate::ToLua for #ident #arguments #bounds {
             fn to_lua<'__slot>(&self, #slot: #krate::Slot<'__slot>) -> #krate::Result<#krate::Filled<'__slot>> {
                 #write
+            }
+
+            fn weigh(&self, #scale: &mut #krate::__private::Scale) {
+                #scale.fields_of::<Self>(|#scale| match *self { #(#weights)* })
             }
 
             fn gives() -> #krate::__private::Shape {
@@ -135,6 +148,14 @@ fn codec(krate: &Path, Field { ty, via, .. }: &Field) -> TokenStream {
         Via::With(module) => codec_with(krate, ty, module, false),
         Via::Sequence => quote!(#krate::__private::listed::<#ty>().codec),
     }
+}
+
+/// The match arm that weighs the fields of the struct or the variant at `path`.
+fn weigh(krate: &Path, body: &Body, path: TokenStream) -> TokenStream {
+    let record = Record { krate, body, path, name: String::new(), tag: None };
+    let (pattern, locals, scale) = (record.pattern(), record.locals(), local("scale"));
+    let codecs = body.fields.iter().map(|field| codec(krate, field));
+    quote!(#pattern => { #((#codecs.weigh)(#locals, #scale);)* })
 }
 
 fn c_string(text: &LitStr) -> Literal {

@@ -57,13 +57,28 @@ pub fn property(
     note: &TokenStream,
 ) -> TokenStream {
     let (closure, typed, noted) = (local("access"), local("field"), local("note"));
+    let (offset, at) = (offset(krate, member, ty), local("offset"));
     quote!({
+        let #at = #offset;
         let #closure = || {
             let #typed: #krate::__private::FieldOf<#ty> = #access;
             #typed.erase()
         };
         let #noted = #note;
-        unsafe { #krate::__private::Field::new(#name, ::core::mem::offset_of!(Self, #member), #read_only, #closure, #noted) }
+        unsafe { #krate::__private::Field::new(#name, #at, #read_only, #closure, #noted) }
+    })
+}
+
+/// An expression for a field's offset. It compiles only if the field is aligned and has that very
+/// type, whatever other macros have done to the struct.
+fn offset(krate: &Path, member: &Member, ty: &Type) -> TokenStream {
+    let (this, probe) = (local("this"), local("probe"));
+    quote!({
+        let _ = |#this: &Self| {
+            let #probe = #krate::__private::Probe::of(&#this.#member);
+            let _: #krate::__private::Probe<#ty> = #probe;
+        };
+        ::core::mem::offset_of!(Self, #member)
     })
 }
 
@@ -82,7 +97,11 @@ pub fn codec_with(krate: &Path, ty: &Type, module: &Path, read_only: bool) -> To
 
 fn describe(krate: &Path, Field { member, ty, doc, kind }: &Field) -> TokenStream {
     let FieldKind::Property { name, read_only, via } = kind else {
-        return quote!(unsafe { #krate::__private::flattened::<#ty>(::core::mem::offset_of!(Self, #member)) });
+        let (offset, at) = (offset(krate, member, ty), local("offset"));
+        return quote!({
+            let #at = #offset;
+            unsafe { #krate::__private::flattened::<#ty>(#at) }
+        });
     };
     let probe = quote!((&&&#krate::__private::Probe::<#ty>::NEW));
     let access = match via {

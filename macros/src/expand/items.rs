@@ -71,7 +71,7 @@ pub fn methods(krate: &Path, block: &ItemImpl, members: &[Member]) -> TokenStrea
             }
             Kind::Function(signature) => {
                 let descriptor = call(signature, Role::Function).descriptor();
-                quote!(#private::Member::Associated(#private::Item::Function(&#descriptor)))
+                quote!(#private::Member::Associated(#private::Item::Function(&const { #descriptor })))
             }
             Kind::Meta(signature) => {
                 // What `index` gives is a property: a write to it would be lost, so it is read-only.
@@ -81,13 +81,13 @@ pub fn methods(krate: &Path, block: &ItemImpl, members: &[Member]) -> TokenStrea
             }
             Kind::Getter(signature) => {
                 let call = call(signature, Role::Getter);
-                let (closure, note) = (call.closure(), call.note());
-                quote!(#private::Member::Getter(#name, #private::body(#closure), #note))
+                let (body, note) = (call.body(), call.note());
+                quote!(#private::Member::Getter(#name, #body, #note))
             }
             Kind::Setter(signature) => {
                 let call = call(signature, Role::Setter);
-                let (closure, note) = (call.closure(), call.note());
-                quote!(#private::Member::Setter(#name, #private::body(#closure), #note))
+                let (body, note) = (call.body(), call.note());
+                quote!(#private::Member::Setter(#name, #body, #note))
             }
             Kind::Constant(ident, ty) => {
                 let item = constant(krate, member, &quote!(Self::#ident), ty);
@@ -168,7 +168,7 @@ pub fn module(
 
 /// The `luaopen_` function of the module that this goes into, if the runtime's `module` feature is on.
 pub fn export(krate: &Path, name: &LitStr) -> TokenStream {
-    let symbol = format!("luaopen_{}", name.value().replace('.', "_"));
+    let symbol = name.value().replace('.', "_");
     let is_valid = symbol.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let symbol = is_valid.then(|| quote!(, #symbol));
     quote!(#krate::__export_module!(Module #symbol);)

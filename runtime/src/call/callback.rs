@@ -58,7 +58,7 @@ fn no_results<R: FromLua>(stack: Stack<'_>) -> Result<R> {
     if TypeId::of::<R>() != TypeId::of::<()>() {
         return Err(Error::access("the callback is stale: its script has been reloaded"));
     }
-    R::from_list(stack.at(stack.top() + 1))
+    R::from_list(stack.absent())
 }
 
 /// Whether a script could call `value`.

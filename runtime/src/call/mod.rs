@@ -4,6 +4,7 @@ mod callback;
 pub(crate) mod chunk;
 pub(crate) mod path;
 
+use std::any::TypeId;
 use std::fmt::Display;
 
 pub(crate) use callback::is_callable;
@@ -35,16 +36,14 @@ pub(crate) fn invoke_checked<R: FromLua>(
     args: impl ToLua,
 ) -> Result<R> {
     let handler = stack.push_handler()?;
-    let mut function = stack.at(handler.index() + 1);
+    let function = stack.at(handler.index() + 1);
     push_callee()?;
-    // Declared after the scope, so the loans end while their userdata are still on the stack.
     let mut loans = Loans::new();
     check(Spread::arguments(stack, &mut loans, args).map_err(|error| bad_argument(name, error))?)?;
-    if !loans.is_empty() {
-        function = push_again(function, stack.top())?;
-    }
     stack.call(handler, function)?;
-    R::from_list(function).map_err(|error| error.within(format_args!("bad result of {name}")))
+    let is_read_at_once = R::FROM_SCALAR.is_some() || TypeId::of::<R>() == TypeId::of::<()>();
+    R::from_list(if is_read_at_once { function } else { function.settled() })
+        .map_err(|error| error.within(format_args!("bad result of {name}")))
 }
 
 #[cold]

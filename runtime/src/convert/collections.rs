@@ -7,7 +7,7 @@ use super::slot::Builder;
 use super::tables::{Each, List, each, read_table, wrong_length};
 use super::{Borrowed, Filled, Fit, FromLua, Holder, Lends, Shape, Slot, ToLua};
 use crate::error::{Error, Result};
-use crate::stack::{Table, Value};
+use crate::stack::{Scale, Table, Value};
 
 #[inline(always)]
 pub(crate) fn read_vec<T>(
@@ -44,6 +44,14 @@ pub(crate) fn write_list<'s, T: ToLua>(
     })
 }
 
+/// Adds a collection's items: the room for each, and what each owns.
+fn weigh_all<'a, T: ToLua + 'a>(items: impl ExactSizeIterator<Item = &'a T>, scale: &mut Scale) {
+    scale.add(items.len() * size_of::<T>());
+    if std::mem::needs_drop::<T>() {
+        items.for_each(|item| item.weigh(scale));
+    }
+}
+
 fn list_of<T: FromLua>() -> Shape {
     Shape::List(T::accepts().into())
 }
@@ -65,6 +73,10 @@ impl<T: FromLua> FromLua for Vec<T> {
 }
 
 impl<T: ToLua> ToLua for [T] {
+    fn weigh(&self, scale: &mut Scale) {
+        weigh_all(self.iter(), scale);
+    }
+
     #[inline]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         match T::as_bytes(self) {
@@ -83,6 +95,10 @@ impl<T: ToLua> ToLua for [T] {
 }
 
 impl<T: ToLua> ToLua for Vec<T> {
+    fn weigh(&self, scale: &mut Scale) {
+        self.as_slice().weigh(scale);
+    }
+
     #[inline]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         self.as_slice().to_lua(slot)
@@ -114,6 +130,10 @@ impl<T: FromLua> FromLua for Box<[T]> {
 }
 
 impl<T: ToLua> ToLua for Box<[T]> {
+    fn weigh(&self, scale: &mut Scale) {
+        <[T]>::weigh(self, scale);
+    }
+
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         <[T]>::to_lua(self, slot)
     }
@@ -184,6 +204,10 @@ impl<T: FromLua> FromLua for VecDeque<T> {
 }
 
 impl<T: ToLua> ToLua for VecDeque<T> {
+    fn weigh(&self, scale: &mut Scale) {
+        weigh_all(self.iter(), scale);
+    }
+
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         write_list(slot, self.iter(), T::to_lua)
     }
@@ -207,6 +231,7 @@ pub(crate) fn read_array<T, const N: usize>(
             return list.to_vec(each);
         }
         list.check_within(N)?;
+        value.stack().spend_on::<T>(N)?;
         (1..=N).map(|n| list.get(n, &each.read)).collect()
     })?;
     elements.try_into().map_err(|elements: Vec<T>| wrong_length(N, elements.len()))
@@ -225,6 +250,10 @@ impl<T: FromLua, const N: usize> FromLua for [T; N] {
 }
 
 impl<T: ToLua, const N: usize> ToLua for [T; N] {
+    fn weigh(&self, scale: &mut Scale) {
+        self.iter().for_each(|item| item.weigh(scale));
+    }
+
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         write_list(slot, self.iter(), T::to_lua)
     }
@@ -252,7 +281,9 @@ pub(crate) fn read_map<M, K: FromLua, V>(
     mut insert: impl FnMut(&mut M, K, V) -> bool,
 ) -> Result<M> {
     read_table(value, "table", |table| {
-        let mut map = with_capacity(table.count()?);
+        let count = table.count()?;
+        value.stack().spend_on::<(K, V)>(count)?;
+        let mut map = with_capacity(count);
         table.for_each(|key, value| {
             let entry = (read_key(key)?, read(value).map_err(|e| e.under(key.as_step()))?);
             if insert(&mut map, entry.0, entry.1) {
@@ -313,6 +344,7 @@ fn read_set<K: FromLua, S: FromIterator<K>>(value: Value<'_>) -> Result<S> {
         if !holds_only_booleans(table)? {
             return List(table).to_vec(Each { fills_holes: false, ..each() });
         }
+        value.stack().spend_on::<K>(table.count()?)?;
         let mut members = Vec::new();
         table.for_each(|key, value| {
             let member = read_key(key)?;
@@ -343,6 +375,11 @@ macro_rules! keyed {
         }
 
         impl<K: ToLua, V: ToLua $(, $S)?> ToLua for $Map<K, V $(, $S)?> {
+            fn weigh(&self, scale: &mut Scale) {
+                weigh_all(self.keys(), scale);
+                weigh_all(self.values(), scale);
+            }
+
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 write_map(slot, self.iter(), K::to_lua, V::to_lua)
             }
@@ -369,6 +406,10 @@ macro_rules! keyed {
         }
 
         impl<K: ToLua $(, $S)?> ToLua for $Set<K $(, $S)?> {
+            fn weigh(&self, scale: &mut Scale) {
+                weigh_all(self.iter(), scale);
+            }
+
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 write_map(slot, self.iter().map(|key| (key, true)), K::to_lua, bool::move_to_lua)
             }

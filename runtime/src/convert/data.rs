@@ -7,7 +7,7 @@ use super::slot::Builder;
 use super::tables::{as_table, read_table};
 use super::{Filled, Fit, FromLua, Slot, ToLua};
 use crate::error::{Error, ErrorKind, Result, words};
-use crate::stack::{Pinned, Stack, Table, Value};
+use crate::stack::{Pinned, Scale, Stack, Table, Value};
 
 /// A type that crosses both ways.
 #[diagnostic::on_unimplemented(
@@ -23,7 +23,8 @@ pub trait Data: Sized + 'static {
 
 #[diagnostic::do_not_recommend]
 impl<T: FromLua + ToLua> Data for T {
-    const CODEC: Codec<T> = Codec { read: T::from_lua, write: T::to_lua, fit: T::fit };
+    const CODEC: Codec<T> =
+        Codec { read: T::from_lua, write: T::to_lua, fit: T::fit, weigh: T::weigh };
 }
 
 /// How a field crosses. Generated code names a field's type only to get this, so an unsupported
@@ -32,6 +33,7 @@ pub struct Codec<T> {
     pub read: fn(Value<'_>) -> Result<T>,
     pub write: for<'s> fn(&T, Slot<'s>) -> Result<Filled<'s>>,
     pub fit: fn(Value<'_>) -> Fit,
+    pub weigh: fn(&T, &mut Scale),
 }
 
 #[inline(always)]
@@ -46,7 +48,7 @@ impl<T> Codec<T> {
         read: fn(Value<'_>) -> Result<T>,
         write: for<'s> fn(&T, Slot<'s>) -> Result<Filled<'s>>,
     ) -> Self {
-        Self { read, write, fit: |_| Fit::Loose }
+        Self { read, write, fit: |_| Fit::Loose, weigh: |_, _| () }
     }
 
     /// The codec of a `with` module on a `readonly` field, which needs no `from_lua`.
@@ -299,7 +301,9 @@ pub fn untagged<T>(value: Value<'_>, name: &str, variants: &[Untagged<T>]) -> Re
                 return Err(error);
             }
             Err(error) => {
-                reasons.push(format!("as {variant}: {}", words::shortened(&error.to_string())))
+                // Whole reasons would make the message grow without end as the enum nests.
+                let why = words::shortened(&error.to_string(), 200);
+                reasons.push(format!("as {variant}: {why}"));
             }
         }
     }

@@ -84,6 +84,8 @@ pub struct Frame<'f> {
     pub(super) site: &'f Site<'f>,
     /// How many Rust parameters were read.
     read: u8,
+    /// How many arguments there are.
+    args: c_int,
     /// The index of the first argument that no parameter has taken.
     next: c_int,
     /// Set when the call must start again inside an mlua callback.
@@ -93,7 +95,7 @@ pub struct Frame<'f> {
 impl<'f> Frame<'f> {
     #[inline(always)]
     fn new(stack: Stack<'f>, site: &'f Site<'f>) -> Self {
-        Self { stack, site, read: 0, next: 1, needs_mlua: false }
+        Self { stack, site, read: 0, args: stack.top(), next: 1, needs_mlua: false }
     }
 
     /// Runs `body` on the arguments that are on the stack, and says how many results it left.
@@ -125,7 +127,7 @@ impl<'f> Frame<'f> {
             self.needs_mlua = true;
             return Err(Error::script("mlua's types cannot be used in this coroutine"));
         }
-        self.hold(P::TAKES, P::hold(self.stack.at(self.next)))
+        self.hold(P::TAKES, P::hold(self.argument(P::IS_SCALAR)))
     }
 
     /// Reads the next parameter through a `with` module.
@@ -134,7 +136,17 @@ impl<'f> Frame<'f> {
         &mut self,
         read: impl FnOnce(Value<'f>) -> Result<T>,
     ) -> Result<Held<'f, Owned<T>>> {
-        self.hold(Takes::One, read(self.stack.at(self.next)).map(Owned::new))
+        self.hold(Takes::One, read(self.argument(false)).map(Owned::new))
+    }
+
+    /// The next argument. Only halua's own code reads a scalar, and it does so at once.
+    #[inline(always)]
+    fn argument(&self, is_scalar: bool) -> Value<'f> {
+        if is_scalar || self.next <= self.args {
+            self.stack.at(self.next)
+        } else {
+            self.stack.absent()
+        }
     }
 
     #[inline(always)]
@@ -153,7 +165,7 @@ impl<'f> Frame<'f> {
         self.next = match takes {
             Takes::Nothing => first,
             Takes::One => first + 1,
-            Takes::Rest => first.max(self.stack.top() + 1),
+            Takes::Rest => first.max(self.args + 1),
         };
         Ok(Held { holder, site, n, index })
     }
@@ -169,11 +181,11 @@ impl<'f> Frame<'f> {
                 "too many arguments to '{name}' ({most} expected, got {got})"
             ))
         }
-        if self.stack.at(self.next).is_missing() {
+        if self.next > self.args {
             return Ok(());
         }
         std::hint::cold_path();
-        match (self.next..self.stack.top() + 1).rfind(|&index| !self.stack.at(index).is_nil()) {
+        match (self.next..self.args + 1).rfind(|&index| !self.stack.at(index).is_nil()) {
             Some(last) => Err(too_many(self.site, self.next, last)),
             None => Ok(()),
         }
@@ -209,22 +221,27 @@ pub(super) fn bad_result(name: &str, error: Error) -> Error {
     error.within(format_args!("bad result of '{name}'"))
 }
 
+/// What a closure that captures nothing is, among other things.
+pub trait Stateless: Copy + Send + Sync + 'static {}
+
+impl<F: Copy + Send + Sync + 'static> Stateless for F {}
+
 /// A closure that captures nothing, as a type.
 pub(crate) struct Generated<F>(PhantomData<F>);
 
-impl<F: Copy + 'static> Generated<F> {
+impl<F: Stateless> Generated<F> {
     #[inline(always)]
     pub(crate) fn closure() -> F {
         const { assert!(size_of::<F>() == 0, "the closure must capture nothing") };
         // SAFETY: `F` has no bytes. A `Generated<F>` is named only by functions that were given an
-        // `F`, which is `Copy`, so this makes no value that the caller could not have made.
+        // `F`, which is `Copy` and `Send`, so this makes no value that the caller could not have made.
         unsafe { std::mem::zeroed() }
     }
 }
 
 impl<F> Native for Generated<F>
 where
-    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Copy + 'static,
+    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Stateless,
 {
     #[inline(always)]
     fn call(stack: Stack<'_>) -> Result<c_int> {
@@ -232,18 +249,45 @@ where
     }
 }
 
-/// The C function that runs `body`.
-pub const fn entry<F>(_: F) -> Entry
-where
-    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Copy + 'static,
-{
-    Entry::of::<Generated<F>>()
+/// A getter or a setter, which runs in the dispatcher's frame.
+#[derive(Clone, Copy)]
+pub struct Body {
+    pub(crate) run: fn(Stack<'_>) -> Result<c_int>,
+    /// Whether it only borrows its first argument, as `self`.
+    pub(crate) borrows_self: bool,
 }
 
-/// `body`, for running in another C function's frame.
-pub const fn body<F>(_: F) -> fn(Stack<'_>) -> Result<c_int>
+/// The closure that a macro wrote for a function. The user's own expressions are in it, so it is
+/// made outside the `unsafe` block that vouches for it.
+pub struct Glue<F>(PhantomData<F>);
+
+pub const fn glue<F>(_: F) -> Glue<F>
 where
-    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Copy + 'static,
+    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Stateless,
 {
-    Generated::<F>::call
+    Glue(PhantomData)
+}
+
+impl<F> Glue<F>
+where
+    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Stateless,
+{
+    /// The C function that runs the closure.
+    ///
+    /// # Safety
+    ///
+    /// The closure uses its frame, and what that holds, only from its own body: never from inside
+    /// another call into halua, which may have pushed values or lent data.
+    pub const unsafe fn entry(self) -> Entry {
+        Entry::of::<Generated<F>>()
+    }
+
+    /// The closure, for running in another C function's frame.
+    ///
+    /// # Safety
+    ///
+    /// As for [`entry`](Self::entry), and `borrows_self` is true to the closure.
+    pub const unsafe fn body(self, borrows_self: bool) -> Body {
+        Body { run: Generated::<F>::call, borrows_self }
+    }
 }

@@ -12,7 +12,8 @@ use crate::error::{ErrorKind, Result};
 use crate::stack::{Shared, Value};
 
 pub(crate) fn to_mlua(value: impl ToLua, lua: &Lua) -> mlua::Result<mlua::Value> {
-    Ok(Shared::of(lua)?.enter(|stack| stack.push(value)?.to_mlua())?)
+    Ok(Shared::of(lua)?
+        .enter(|stack| stack.push_placeholder().and_then(|()| stack.push(value))?.to_mlua())?)
 }
 
 pub(crate) fn from_mlua<T: FromLua>(value: &mlua::Value, lua: &Lua) -> mlua::Result<T> {

@@ -28,8 +28,8 @@ pub use context::InContext;
 pub use data::{
     Codec, Data, Fields, as_list, codec, read_discriminant, read_variant, unknown_variant, untagged,
 };
-pub(crate) use frame::Generated;
-pub use frame::{Frame, Held, Results, Role, Site, body, entry};
+pub use frame::{Body, Frame, Held, Results, Role, Site, glue};
+pub(crate) use frame::{Generated, Stateless};
 pub(crate) use frozen::{Keyed, method_name, push_key_walk};
 #[cfg(feature = "serde")]
 pub use interop::Serde;
@@ -44,7 +44,7 @@ pub(crate) use tables::{Each, SNAPSHOT, each, read_table};
 pub use tuples::Variadic;
 
 use crate::error::Result;
-use crate::stack::{Scalar, Stack, Value};
+use crate::stack::{Scalar, Scale, Stack, Value};
 
 pub(crate) type FromBytes<T> = fn(&[u8]) -> Vec<T>;
 
@@ -169,6 +169,11 @@ pub trait ToLua {
     fn to_scalar(&self) -> Option<Scalar> {
         None
     }
+
+    /// Adds the memory that the value owns, and that a clone of it would too.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn weigh(&self, _: &mut Scale) {}
 
     /// Like `to_lua`, but objects inside move instead of being cloned.
     #[doc(hidden)]

@@ -65,6 +65,7 @@ pub trait Param<How> {
     type Holder<'f>: Holder;
     const TAKES: Takes;
     const USES_MLUA: bool;
+    const IS_SCALAR: bool = false;
 
     fn hold(value: Value<'_>) -> Result<Self::Holder<'_>>;
     fn fit(value: Value<'_>) -> Fit;
@@ -75,6 +76,7 @@ pub trait Param<How> {
 impl<T: FromLua> Param<ByValue> for T {
     type Holder<'f> = Owned<T>;
     const TAKES: Takes = if T::TAKES_REST { Takes::Rest } else { Takes::One };
+    const IS_SCALAR: bool = T::FROM_SCALAR.is_some();
     const USES_MLUA: bool = T::USES_MLUA;
 
     #[inline(always)]

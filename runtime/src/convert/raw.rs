@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::marker::PhantomData;
 
-use super::frame::Generated;
+use super::frame::{Generated, Stateless};
 use super::{FromLua, ToLua};
 use crate::error::{Error, Result};
 use crate::stack::{Entry, Native, Stack, Value};
@@ -119,13 +119,21 @@ impl<'f> RawStack<'f> {
     }
 }
 
+impl Stack<'_> {
+    /// Comes before the host's own code wherever nothing else has been pushed. A [`RawStack`] that
+    /// such code has captured then sees that the stack is in use.
+    pub(crate) fn push_placeholder(self) -> Result<()> {
+        self.push_nil()
+    }
+}
+
 struct Raw<F>(PhantomData<F>);
 
-impl<F: Fn(&mut RawStack<'_>) -> Result<usize> + Copy + 'static> Native for Raw<F> {
+impl<F: Fn(&mut RawStack<'_>) -> Result<usize> + Stateless> Native for Raw<F> {
     fn call(stack: Stack<'_>) -> Result<c_int> {
         let mut raw = RawStack { stack, top: stack.top() };
         match Generated::<F>::closure()(&mut raw)? {
-            count if count <= raw.len() => Ok(count as c_int),
+            count if count <= raw.len().min(stack.top() as usize) => Ok(count as c_int),
             count => Err(Error::script(format_args!(
                 "cannot return {count} results (the stack holds {})",
                 raw.len()
@@ -135,6 +143,6 @@ impl<F: Fn(&mut RawStack<'_>) -> Result<usize> + Copy + 'static> Native for Raw<
 }
 
 /// The C function that runs `body`.
-pub const fn raw_entry<F: Fn(&mut RawStack<'_>) -> Result<usize> + Copy + 'static>(_: F) -> Entry {
+pub const fn raw_entry<F: Fn(&mut RawStack<'_>) -> Result<usize> + Stateless>(_: F) -> Entry {
     Entry::of::<Raw<F>>()
 }

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use super::{ToLua, frozen};
 use crate::error::Result;
-use crate::stack::{Entries, Stack, Table, Value};
+use crate::stack::{Entries, Ref, Stack, Table, Value};
 
 /// Ties a proof to the one token that it came from.
 pub(super) type Brand<'a> = PhantomData<fn(&'a ()) -> &'a ()>;
@@ -17,7 +17,7 @@ pub(super) type Brand<'a> = PhantomData<fn(&'a ()) -> &'a ()>;
 pub(crate) enum Mode {
     /// The script's own value.
     Plain,
-    /// A whole argument of a call, which stays on the stack while its loans last.
+    /// A whole argument of a call, which can be lent.
     Argument,
     /// A function's result: the script's own, unless it turns out to be a reference.
     Returned,
@@ -153,37 +153,39 @@ impl<'s> Builder<'s> {
 
 /// The objects that are lent to one call. They become unreachable when this is dropped.
 pub struct Loans<'l> {
-    data: Vec<NonNull<Cell<*mut u8>>>,
+    /// Each object's userdata, and the cell in it that points to the data.
+    lent: Vec<(Ref, NonNull<Cell<*mut u8>>)>,
     brand: Brand<'l>,
 }
 
 impl Loans<'_> {
     #[inline(always)]
     pub(crate) fn new() -> Self {
-        Self { data: Vec::new(), brand: PhantomData }
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.data.is_empty()
+        Self { lent: Vec::new(), brand: PhantomData }
     }
 
     /// Has `data` set to null when the loans end.
     ///
     /// # Safety
     ///
-    /// The cell must stay allocated until then: its userdata stays on the stack.
-    pub(crate) unsafe fn end_with(&mut self, data: &Cell<*mut u8>) {
-        self.data.push(data.into());
+    /// The cell is in the memory of `userdata`.
+    pub(crate) unsafe fn end_with(
+        &mut self,
+        userdata: Value<'_>,
+        data: &Cell<*mut u8>,
+    ) -> Result<()> {
+        Ref::new(userdata).map(|userdata| self.lent.push((userdata, data.into())))
     }
 }
 
 impl Drop for Loans<'_> {
     #[inline]
     fn drop(&mut self) {
-        for data in &self.data {
-            // SAFETY: by the promise made to `end_with`.
-            unsafe { data.as_ref() }.set(std::ptr::null_mut());
+        for (userdata, data) in &self.lent {
+            if let Ok(_open) = userdata.shared().lua() {
+                // SAFETY: the state is open, and the reference keeps the userdata in it.
+                unsafe { data.as_ref() }.set(std::ptr::null_mut());
+            }
         }
     }
 }

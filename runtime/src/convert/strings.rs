@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use super::param::Ready;
 use super::{Borrowed, Filled, Fit, FromLua, Holder, Lends, Shape, Slot, ToLua};
 use crate::error::{Error, Result};
-use crate::stack::Value;
+use crate::stack::{Scale, Value};
 
 /// What a string can be seen as, without a copy.
 trait Text {
@@ -116,6 +116,10 @@ impl<T: ToOwned + ?Sized + 'static> Holder for InCow<'_, T> {
 impl ToLua for str {
     const STAYS_DISTINCT: bool = true;
 
+    fn weigh(&self, scale: &mut Scale) {
+        scale.add(self.len());
+    }
+
     #[inline]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         slot.fill(|stack| stack.push_bytes(self.as_bytes()))
@@ -128,6 +132,10 @@ impl ToLua for str {
 
 impl ToLua for String {
     const STAYS_DISTINCT: bool = true;
+
+    fn weigh(&self, scale: &mut Scale) {
+        scale.add(self.len());
+    }
 
     #[inline]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
@@ -154,6 +162,10 @@ impl ToLua for OsStr {
 macro_rules! like_os_str {
     ($($ty:ty),*) => {$(
         impl ToLua for $ty {
+            fn weigh(&self, scale: &mut Scale) {
+                scale.add(AsRef::<OsStr>::as_ref(self).len());
+            }
+
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 AsRef::<OsStr>::as_ref(self).to_lua(slot)
             }

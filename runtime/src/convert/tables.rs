@@ -108,6 +108,7 @@ impl<'a> List<'a> {
         let top = stack.top();
         let count = self.0.count()?;
         let mut len = count;
+        stack.spend_on::<T>(count)?;
         let mut elements = Vec::with_capacity(count);
         if let Some(from_scalar) = from_scalar {
             let array = self.0.elements(0)?;
@@ -123,6 +124,7 @@ impl<'a> List<'a> {
             let element = stack.at(top + 1);
             if element.is_nil() && len == count {
                 len = self.len_with_holes(n, count, fills_holes)?;
+                stack.spend_on::<T>(len.saturating_sub(count))?;
             }
             elements.push(read(element).map_err(|error| error.at_index(n))?);
             stack.truncate(top);
@@ -134,13 +136,15 @@ impl<'a> List<'a> {
     /// The length, for elements that may or may not take nil.
     #[cfg(feature = "serde")]
     pub(super) fn len(self) -> Result<usize> {
-        let mut len = self.0.count()?;
-        for n in 1..=len {
+        let count = self.0.count()?;
+        let mut len = count;
+        for n in 1..=count {
             if self.get(n, |element| Ok(element.is_nil()))? {
-                len = self.len_with_holes(n, len, true)?;
+                len = self.len_with_holes(n, count, true)?;
                 break;
             }
         }
+        self.0.value().stack().spend_on::<mlua::Value>(len)?;
         self.check_nothing_inherited(len + 1).map(|()| len)
     }
 

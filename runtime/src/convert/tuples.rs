@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use super::tables::{List, each};
 use super::{Filled, Fit, FromLua, Shape, Slot, Spread, ToLua, read_vec};
 use crate::error::Result;
-use crate::stack::Value;
+use crate::stack::{Scale, Value};
 
 /// All remaining arguments of a call, or any number of results: Lua's `...`.
 ///
@@ -94,16 +94,24 @@ impl<T: FromLua> FromLua for Variadic<T> {
 
     #[inline]
     fn from_list(first: Value<'_>) -> Result<Self> {
-        let mut values = Vec::with_capacity(rest(first).len());
-        for (n, value) in rest(first).enumerate() {
-            match T::from_lua(value) {
-                Ok(value) => values.push(value),
-                // Trailing nils are not arguments, unless the type has a use for them.
-                Err(_) if rest(value).all(Value::is_nil) => break,
-                Err(error) => return Err(error.at_index(n + 1)),
+        let read = || {
+            let mut values = Vec::with_capacity(rest(first).len());
+            for (n, value) in rest(first).enumerate() {
+                match T::from_lua(value) {
+                    Ok(value) => values.push(value),
+                    // Trailing nils are not arguments, unless the type has a use for them.
+                    Err(_) if rest(value).all(Value::is_nil) => break,
+                    Err(error) => return Err(error.at_index(n + 1)),
+                }
             }
+            Ok(Self(values))
+        };
+        if T::FROM_SCALAR.is_some() {
+            return read();
         }
-        Ok(Self(values))
+        // The values may all be one, so they share the bound on size.
+        let stack = first.stack();
+        stack.nested(|| stack.spend_on::<T>(rest(first).len()).and_then(|()| read()))
     }
 
     fn fit(first: Value<'_>) -> Fit {
@@ -122,6 +130,10 @@ impl<T: FromLua> FromLua for Variadic<T> {
 
 impl<T: ToLua> ToLua for Variadic<T> {
     const IS_REST: bool = true;
+
+    fn weigh(&self, scale: &mut Scale) {
+        self.0.weigh(scale);
+    }
 
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         super::write_list(slot, self.iter(), T::to_lua)
@@ -177,7 +189,7 @@ impl ToLua for () {
 /// Value number `n`, counted from 0, of the list that starts at `first`.
 #[inline(always)]
 fn nth<T: FromLua>(first: Value<'_>, n: i32) -> Result<T> {
-    let value = first.stack().at(first.index() + n);
+    let value = first.stack().at(first.index() + n).settled();
     let read = if T::TAKES_REST { T::from_list(value) } else { T::from_lua(value) };
     read.map_err(|error| error.at_position(n + 1))
 }
@@ -205,6 +217,10 @@ macro_rules! tuples {
         }
 
         impl<$($T: ToLua),+> ToLua for ($($T,)+) {
+            fn weigh(&self, scale: &mut Scale) {
+                $(self.$n.weigh(scale);)+
+            }
+
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 slot.table($len, 0, |table| {
                     $(table.element($n + 1, |slot| self.$n.to_lua(slot))?;)+

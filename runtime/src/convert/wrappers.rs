@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Filled, Fit, FromLua, Loans, Shape, Slot, Spread, ToLua};
 use crate::error::{Error, Result};
-use crate::stack::{Scalar, Value};
+use crate::stack::{Scalar, Scale, Value};
 
 impl<T: FromLua> FromLua for Option<T> {
     const FILLS_HOLES: bool = true;
@@ -49,6 +49,10 @@ fn optional<'s, T>(
 }
 
 impl<T: ToLua> ToLua for Option<T> {
+    fn weigh(&self, scale: &mut Scale) {
+        self.iter().for_each(|value| value.weigh(scale));
+    }
+
     #[inline(always)]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         optional(self.as_ref(), slot, T::to_lua)
@@ -120,6 +124,7 @@ impl<T: FromLua> FromLua for Box<T> {
 
     #[inline]
     fn from_lua(value: Value<'_>) -> Result<Self> {
+        value.stack().spend_on::<T>(1)?;
         value.stack().wrapped(|| T::from_lua(value)).map(Self::new)
     }
 
@@ -133,6 +138,11 @@ impl<T: FromLua> FromLua for Box<T> {
 }
 
 impl<T: ToLua> ToLua for Box<T> {
+    fn weigh(&self, scale: &mut Scale) {
+        scale.add(size_of::<T>());
+        T::weigh(self, scale);
+    }
+
     #[inline]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         T::to_lua(self, slot)
@@ -149,6 +159,10 @@ impl<T: ToLua> ToLua for Box<T> {
 }
 
 impl ToLua for Box<str> {
+    fn weigh(&self, scale: &mut Scale) {
+        scale.add(self.len());
+    }
+
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         str::to_lua(self, slot)
     }
@@ -160,8 +174,10 @@ impl ToLua for Box<str> {
 
 /// Others may hold the same value, so these cross as references do.
 macro_rules! shared {
-    ($($ty:ty $(where $bound:ident)?),*) => {$(
+    ($($ty:ty $(where $bound:ident { $weigh:item })?),*) => {$(
         impl<T: ToLua + ?Sized $(+ $bound)?> ToLua for $ty {
+            $($weigh)?
+
             #[inline]
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 T::to_lua(self, slot.borrowed())
@@ -174,4 +190,10 @@ macro_rules! shared {
     )*};
 }
 
-shared!(Rc<T>, Arc<T>, Cow<'_, T> where ToOwned);
+shared!(Rc<T>, Arc<T>, Cow<'_, T> where ToOwned {
+    fn weigh(&self, scale: &mut Scale) {
+        if let Self::Owned(_) = self {
+            T::weigh(self, scale);
+        }
+    }
+});

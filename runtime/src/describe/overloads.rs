@@ -96,7 +96,7 @@ impl Candidate {
         }
         let mut loose = usize::from(has_extra);
         for (index, param) in (1..).zip(&self.params) {
-            match (param.fit)(stack.at(index)) {
+            match (param.fit)(stack.at(index).settled()) {
                 Fit::No => return None,
                 // Each value counts, so that an overload that names its parameters comes first.
                 Fit::Loose if param.takes == Takes::Rest => {

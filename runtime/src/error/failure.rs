@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Error, Result};
+use super::{Error, Result, words};
 
 /// Names one entity for good: no other entity in the process ever gets the same id.
 ///
@@ -46,19 +46,51 @@ pub struct Failure {
     pub error: Error,
 }
 
-impl Error {
-    /// One error for all `failures` of `what`, or success if there are none.
+/// The failures of one call over many entities.
+#[derive(Default)]
+pub(crate) struct Failures {
+    all: Vec<Failure>,
+    /// Whether the call gave up before it had reached them all.
+    is_cut_short: bool,
+}
+
+impl Failures {
+    /// Adds a failure, and returns `goes_on`, which says whether the call will.
+    pub(crate) fn add(&mut self, mut failure: Failure, goes_on: bool) -> bool {
+        // Many entities can fail with one long string, which would be copied for each.
+        const WHOLE: usize = 16;
+        const KEPT: usize = 4096;
+        if self.all.len() >= WHOLE {
+            let details = &mut failure.error.0;
+            for text in details.traceback.iter_mut().chain([&mut details.message]) {
+                *text = words::shortened(text, KEPT);
+            }
+        }
+        self.all.push(failure);
+        self.is_cut_short = !goes_on;
+        goes_on
+    }
+
+    /// One error for all failures of `what`, or success if there are none.
     #[inline]
-    pub(crate) fn gather(what: impl fmt::Display, failures: Vec<Failure>) -> Result<()> {
-        Self::combine(failures.into_iter().map(|failure| {
+    pub(crate) fn gather(self, what: impl fmt::Display) -> Result<()> {
+        let errors = self.all.into_iter().map(|failure| {
             let Failure { entity, class, error } = &failure;
             let mut error =
                 error.clone().reworded(|why| format!("{why} (in {what} of {class} {entity})"));
             error.0.failures = vec![failure];
             error
-        }))
+        });
+        Error::combine(errors).map_err(|error| match self.is_cut_short {
+            true => error
+                .reworded(|why| format!("{why}\nno time was left for the rest"))
+                .placed(String::new),
+            false => error,
+        })
     }
+}
 
+impl Error {
     /// One error for all `errors`, or success if there are none. It takes its kind, cause and
     /// traceback from the first, and its message spells out only the first few.
     #[inline]

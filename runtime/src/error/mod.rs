@@ -7,6 +7,7 @@ use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use failure::Failures;
 pub use failure::{EntityId, Failure};
 
 /// A `Result` whose error is [`Error`] unless another is named.
@@ -28,9 +29,11 @@ pub enum ErrorKind {
     Access,
     /// Bound Rust code panicked.
     Panic,
-    /// Lua ran out of memory.
+    /// A script reached the memory limit.
     Memory,
-    /// Values or calls nest too deep, or there are too many of them.
+    /// A call ran past the time limit.
+    Timeout,
+    /// Values or calls nest too deep, or there are too many of them, or a copy would be too large.
     Limit,
     /// A file could not be read.
     Io,

@@ -20,9 +20,9 @@ pub(crate) fn quoted(text: &[u8]) -> String {
     format!("'{}{more}'", &shown[1..shown.len() - 1])
 }
 
-/// A message that becomes part of another, cut so that nesting cannot make it grow without end.
-pub(crate) fn shortened(message: &str) -> String {
-    match message.char_indices().nth(200) {
+/// A message cut to at `most` so many characters.
+pub(crate) fn shortened(message: &str, most: usize) -> String {
+    match message.char_indices().nth(most) {
         Some((end, _)) => format!("{}...", &message[..end]),
         None => message.to_owned(),
     }

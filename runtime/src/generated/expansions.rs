@@ -62,6 +62,11 @@ macro_rules! __object_conversions {
             }
 
             #[inline]
+            fn weigh(&self, __scale: &mut $crate::__private::Scale) {
+                $crate::__private::weigh_object(self, __scale)
+            }
+
+            #[inline]
             fn lend<'s, 'l>(
                 &'l self,
                 __slot: $crate::Slot<'s>,
@@ -84,7 +89,7 @@ macro_rules! __object_conversions {
 macro_rules! __export_module {
     ($module:ty, $symbol:literal) => {
         const _: () = {
-            #[unsafe(export_name = $symbol)]
+            #[unsafe(export_name = ::core::concat!("luaopen_", $symbol))]
             unsafe extern "C-unwind" fn open(
                 state: *mut $crate::mlua::lua_State,
             ) -> ::core::ffi::c_int {
@@ -92,7 +97,7 @@ macro_rules! __export_module {
                 unsafe { $crate::__private::open_module::<$module>(state) }
             }
 
-            #[unsafe(export_name = ::core::concat!($symbol, "_definitions"))]
+            #[unsafe(export_name = ::core::concat!("luaopen_", $symbol, "_definitions"))]
             unsafe extern "C-unwind" fn open_definitions(
                 state: *mut $crate::mlua::lua_State,
             ) -> ::core::ffi::c_int {

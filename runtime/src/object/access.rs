@@ -3,18 +3,18 @@
 use std::marker::PhantomData;
 
 use super::cell::Lock;
-use super::lens::{Coded, Lens};
+use super::lens::{Coded, Lens, weigher_through};
 use super::list::ListOf;
 use super::spot::Spot;
 use super::structs::LuaEntity;
-use super::ty::{Access, Field, FieldKind, Node, Property, Shortcut, dropper};
-use crate::convert::{Codec, ToLua, codec};
+use super::ty::{Access, Field, FieldKind, Node, Property, Shortcut, dropper, weigher};
+use crate::convert::{Codec, Stateless, ToLua, codec};
 use crate::describe::Note;
 use crate::error::Result;
 use crate::stack::{Stack, Value};
 
 /// How a field of type `T` is read and written.
-pub struct FieldOf<T>(Access, PhantomData<T>);
+pub struct FieldOf<T>(Access, PhantomData<fn(T) -> T>);
 
 /// The spot of a field. The view of an `Option` is filed under an address, so that it is never
 /// found by name, as a view in an entity's cache is, without a check that it is still there.
@@ -53,7 +53,7 @@ unsafe fn set<'a, L: Lens>(stack: Stack<'a>, owner: Node<'a>, property: &Propert
     let spot = spot_for::<L>(stack, owner, property)?;
     // SAFETY: as in `get`. The store runs while the owner is borrowed exclusively.
     unsafe {
-        spot.assign::<L>(stack.at(3), |data, new| {
+        spot.assign::<L>(stack.at(3), 0, |data, new| {
             Ok(Some(spot.locate(data, true).cast::<L::Value>().replace(new)))
         })
     }
@@ -79,8 +79,7 @@ impl<T: 'static> FieldOf<T> {
                 set: None,
                 init: None,
                 drop: dropper::<T>(),
-                // SAFETY: the caller borrows a value of the field's type.
-                is_within: Some(|value, levels| L::is_within(unsafe { &*value.cast() }, levels)),
+                weigh: weigher_through::<L>(),
                 view,
                 shortcut: Shortcut::of::<L>(),
             },
@@ -89,7 +88,7 @@ impl<T: 'static> FieldOf<T> {
     }
 
     /// A field that converts through the codec that `_codec`, which captures nothing, returns.
-    pub fn coded<C: Fn() -> Codec<T> + Copy + 'static>(_codec: C) -> Self {
+    pub fn coded<C: Fn() -> Codec<T> + Stateless>(_codec: C) -> Self {
         Self::through::<Coded<T, C>>()
     }
 
@@ -111,7 +110,7 @@ impl<T: 'static> FieldOf<T> {
             set: None,
             init: None,
             drop: dropper::<T>(),
-            is_within: None,
+            weigh: weigher::<T>(),
             view: None,
             shortcut: Shortcut::None,
         };
@@ -136,7 +135,7 @@ pub trait SequenceField: Sized {
 #[diagnostic::do_not_recommend]
 impl SequenceField for Vec<u8> {
     fn field() -> FieldOf<Self> {
-        fn numbers<C: Fn() -> Codec<u8> + Copy + 'static>(_: C) -> FieldOf<Vec<u8>> {
+        fn numbers<C: Fn() -> Codec<u8> + Stateless>(_: C) -> FieldOf<Vec<u8>> {
             FieldOf::through::<ListOf<Vec<u8>, Coded<u8, C>, true>>()
         }
         numbers(codec::<u8>)

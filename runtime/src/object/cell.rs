@@ -55,7 +55,8 @@ pub(crate) enum Refusal<'a, K: 'static> {
 /// Negative, and such that releasing any borrow is the same two operations.
 const EXCLUSIVE: i32 = i32::MIN + 1;
 
-#[repr(C)]
+/// Its size is a multiple of Lua's alignment on every target, so that what follows it has that too.
+#[repr(C, align(8))]
 pub(crate) struct Node<K: 'static> {
     parent: Cell<Option<NonNull<Self>>>,
     /// A root's data pointer, or a view's offset into its parent.

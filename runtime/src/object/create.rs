@@ -10,10 +10,10 @@
 //! | 3    |                  | root that holds a map key |
 
 use std::ffi::c_int;
-use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::cell::{self, Holding, Lock, Step};
+use super::lens::{Lens, weigher_through};
 use super::metatable::Metatable;
 use super::ty::{Form, Node, Type, dropper};
 use crate::error::{Error, ErrorKind, Result};
@@ -34,7 +34,7 @@ fn push_node<'a, Tail>(
     spare: usize,
 ) -> Result<Node<'a>> {
     const { assert!(align_of::<Tail>() <= USERDATA_ALIGN && !std::mem::needs_drop::<Tail>()) };
-    let header = size_of::<cell::Node<Type>>() + size_of::<Tail>();
+    let header = size_of::<cell::Node<Type>>() + size_of::<Tail>().next_multiple_of(USERDATA_ALIGN);
     // SAFETY: the memory is new, with room and alignment for both, and the stack keeps it.
     unsafe {
         let write = |memory: NonNull<u8>| {
@@ -85,14 +85,16 @@ pub(crate) fn push_root<'a, T, Tail>(
     Ok(Vacancy { userdata: stack.last(), node, room })
 }
 
-/// Pushes a root that holds a `T` on a view's behalf.
-pub(super) fn push_keeper<T>(stack: Stack<'_>, lock: Option<Lock>) -> Result<Vacancy<'_, T>> {
-    struct Kept<T>(PhantomData<T>);
-    impl<T> Kept<T> {
-        const TYPE: &'static Type =
-            &Type { name: "value", drop: dropper::<T>(), copy: None, form: Form::Kept };
-    }
-    push_root(stack, Kept::<T>::TYPE, Holding::Owned, lock, ())
+/// Pushes a root that holds a value on a view's behalf.
+pub(super) fn push_keeper<L: Lens>(
+    stack: Stack<'_>,
+    lock: Option<Lock>,
+) -> Result<Vacancy<'_, L::Value>> {
+    let ty = &const {
+        let (drop, weigh) = (dropper::<L::Value>(), weigher_through::<L>());
+        Type { name: "value", drop, weigh, copy: None, form: Form::Kept }
+    };
+    push_root(stack, ty, Holding::Owned, lock, ())
 }
 
 /// Pushes a root for data that lives elsewhere.

@@ -7,11 +7,11 @@ use std::num::NonZero;
 use std::ptr::null_mut;
 
 use super::cell::Project;
-use super::ty::Type;
+use super::ty::{Type, Weigh};
 use crate::call::{Callback, TypedCallback};
-use crate::convert::{Codec, Filled, FromBytes, FromLua, Generated, Mlua, Slot, ToLua};
+use crate::convert::{Codec, Filled, FromBytes, FromLua, Generated, Mlua, Slot, Stateless, ToLua};
 use crate::error::Result;
-use crate::stack::Value;
+use crate::stack::{Scale, Value};
 
 /// The view that a lens gives of its value.
 #[derive(Clone, Copy)]
@@ -49,11 +49,8 @@ pub unsafe trait Lens: 'static {
         Self::write(&value, slot)
     }
 
-    /// Whether the structs in `value` nest at most `levels` deep.
-    #[inline(always)]
-    fn is_within(_value: &Self::Value, _levels: u8) -> bool {
-        true
-    }
+    /// See `ToLua::weigh`.
+    fn weigh(value: &Self::Value, scale: &mut Scale);
 
     /// # Safety
     ///
@@ -62,6 +59,15 @@ pub unsafe trait Lens: 'static {
     unsafe fn target(value: *mut u8, _write: bool) -> *mut u8 {
         value
     }
+}
+
+/// How to weigh a lens's value with its type erased.
+pub(super) const fn weigher_through<L: Lens>() -> Option<Weigh> {
+    unsafe fn weigh<L: Lens>(value: *const u8, scale: &mut Scale) {
+        // SAFETY: the caller borrows one of the lens's values.
+        L::weigh(unsafe { &*value.cast() }, scale);
+    }
+    if std::mem::needs_drop::<L::Value>() { Some(weigh::<L>) } else { None }
 }
 
 /// A type that has a lens of its own, and so can be an element of a live collection.
@@ -88,6 +94,10 @@ unsafe impl<T: FromLua + ToLua> Lens for Plain<T> {
         value.to_lua(slot)
     }
 
+    fn weigh(value: &T, scale: &mut Scale) {
+        value.weigh(scale);
+    }
+
     fn give(value: T, slot: Slot<'_>) -> Result<Filled<'_>> {
         value.move_to_lua(slot)
     }
@@ -97,7 +107,7 @@ unsafe impl<T: FromLua + ToLua> Lens for Plain<T> {
 pub(super) struct Coded<T, C>(PhantomData<(T, C)>);
 
 // SAFETY: there is no view.
-unsafe impl<T: 'static, C: Fn() -> Codec<T> + Copy + 'static> Lens for Coded<T, C> {
+unsafe impl<T: 'static, C: Fn() -> Codec<T> + Stateless> Lens for Coded<T, C> {
     type Value = T;
 
     #[inline(always)]
@@ -108,6 +118,10 @@ unsafe impl<T: 'static, C: Fn() -> Codec<T> + Copy + 'static> Lens for Coded<T, 
     #[inline(always)]
     fn write<'s>(value: &T, slot: Slot<'s>) -> Result<Filled<'s>> {
         (Generated::<C>::closure()().write)(value, slot)
+    }
+
+    fn weigh(value: &T, scale: &mut Scale) {
+        (Generated::<C>::closure()().weigh)(value, scale);
     }
 }
 
@@ -163,8 +177,8 @@ unsafe impl<T: Live> Lens for OptionOf<T> {
         value.to_lua(slot)
     }
 
-    fn is_within(value: &Option<T>, levels: u8) -> bool {
-        value.as_ref().is_none_or(|value| T::Lens::is_within(value, levels))
+    fn weigh(value: &Option<T>, scale: &mut Scale) {
+        value.weigh(scale);
     }
 
     fn give(value: Option<T>, slot: Slot<'_>) -> Result<Filled<'_>> {
@@ -200,8 +214,8 @@ unsafe impl<T: Live> Lens for BoxOf<T> {
         T::to_lua(value, slot)
     }
 
-    fn is_within(value: &Box<T>, levels: u8) -> bool {
-        T::Lens::is_within(value, levels)
+    fn weigh(value: &Box<T>, scale: &mut Scale) {
+        value.weigh(scale);
     }
 
     fn give(value: Box<T>, slot: Slot<'_>) -> Result<Filled<'_>> {

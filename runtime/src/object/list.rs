@@ -7,12 +7,12 @@ use std::ptr::NonNull;
 
 use super::cell::{Key, Lock};
 use super::lens::{Lens, Live, View, part};
-use super::spot::Spot;
+use super::spot::{Spot, Views};
 use super::ty::{Collection, Form, Node, Shortcut, Type};
 use super::wording::borrow;
 use crate::convert::{Each, Filled, Slot, ToLua, read_array, read_vec, write_list};
 use crate::error::{Error, Result};
-use crate::stack::{Glance, Table, Value};
+use crate::stack::{Glance, Scale, Value, WeakTable};
 
 /// A container that a list view can show.
 pub trait List: ToLua + Sized + 'static {
@@ -205,8 +205,8 @@ unsafe impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> Lens for Lis
         if NUMBERS { write_list(slot, list.items(), L::write) } else { list.to_lua(slot) }
     }
 
-    fn is_within(list: &C, levels: u8) -> bool {
-        L::VIEW.is_none() || list.items().all(|item| L::is_within(item, levels))
+    fn weigh(value: &C, scale: &mut Scale) {
+        value.weigh(scale);
     }
 
     fn give(list: C, slot: Slot<'_>) -> Result<Filled<'_>> {
@@ -222,9 +222,13 @@ fn position(key: Value<'_>) -> Result<usize> {
 
 /// Each `unsafe` function here requires a node or an address that stands for a `C`.
 impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBERS> {
+    /// What an element takes in the list itself.
+    const ROOM: usize = size_of::<C::Item>();
+
     const TYPE: &'static Type = &Type {
         name: "list",
         drop: None,
+        weigh: None,
         copy: Some(Self::copy),
         form: Form::List(Collection {
             len: Self::len,
@@ -291,7 +295,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
             if value.is_nil() && (!L::FILLS_HOLES || Self::nil_clears(spot, n)?) {
                 return Self::clear(spot, n);
             }
-            spot.assign::<L>(value, |list, new| {
+            spot.assign::<L>(value, Self::ROOM, |list, new| {
                 let list = &mut *list.cast::<C>();
                 match (list.len(), list.at_mut(n)) {
                     (_, Some(element)) => Ok(Some(std::mem::replace(element, new))),
@@ -315,7 +319,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
     unsafe fn clear(spot: Spot<'_>, n: usize) -> Result<()> {
         // SAFETY: as in `set`.
         let taken = unsafe {
-            spot.take::<L>(Some(Lock::Replaced), |list| {
+            spot.take::<L>(Some(Lock::Replaced), Self::ROOM, |list| {
                 let list = &mut *list.cast::<C>();
                 match list.len() {
                     len if n >= len => Ok(None),
@@ -331,6 +335,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
         let n = position(key)?;
         let spot = Self::spot(owner, key, &n);
         let new = L::read(value)?;
+        let weight = spot.admit::<L>(&new, Self::ROOM)?;
         // SAFETY: the guards borrow the list.
         unsafe {
             let appends = n >= Self::len(borrow(owner, false)?.data);
@@ -341,6 +346,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
                 len if n > len => return Err(out_of_range(len)),
                 _ => (*guard.data.cast::<C>()).insert_at(n, new)?,
             }
+            key.stack().grow_by(weight);
             follow(spot, shifted)
         }
     }
@@ -352,7 +358,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
         let taken = unsafe {
             let spare = if L::VIEW.is_none() { None } else { spare_views(spot)? };
             let mut shifted = None;
-            let taken = spot.take::<L>(None, |list| match Self::len(list) {
+            let taken = spot.take::<L>(None, Self::ROOM, |list| match Self::len(list) {
                 len if n >= len => Err(out_of_range(len)),
                 len => {
                     shifted = shift(spot, spare.filter(|_| n + 1 < len), n, -1)?;
@@ -367,8 +373,8 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
 }
 
 /// Pushes an empty table of views, if the list has any.
-fn spare_views(spot: Spot<'_>) -> Result<Option<Table<'_>>> {
-    spot.views()?.map(|_| spot.push_views()).transpose()
+fn spare_views(spot: Spot<'_>) -> Result<Option<WeakTable<'_>>> {
+    spot.views()?.map(|_| WeakTable::push(spot.label.stack())).transpose()
 }
 
 /// Fills `spare` with the list's views as they will be once an element is inserted at position `n`
@@ -376,18 +382,19 @@ fn spare_views(spot: Spot<'_>) -> Result<Option<Table<'_>>> {
 /// anything that can run a finalizer.
 fn shift<'a>(
     spot: Spot<'a>,
-    spare: Option<Table<'a>>,
+    spare: Option<WeakTable<'a>>,
     n: usize,
     by: i64,
-) -> Result<Option<Table<'a>>> {
+) -> Result<Option<WeakTable<'a>>> {
     let Some(shifted) = spare else { return Ok(None) };
-    let stack = shifted.value().stack();
-    spot.views()?.expect("a table of views stays").for_each(|key, view| {
+    let stack = spot.label.stack();
+    let Some(Views::OfElements(views)) = spot.views()? else { unreachable!("a list's views stay") };
+    views.for_each(|key, view| {
         let index = key.get::<i64>()?;
         match (index as usize - 1).cmp(&n) {
-            std::cmp::Ordering::Less => shifted.set(key, view),
+            std::cmp::Ordering::Less => shifted.insert(key, view),
             std::cmp::Ordering::Equal if by < 0 => Ok(()),
-            _ => shifted.set(stack.push(index + by)?, view),
+            _ => shifted.insert(stack.push(index + by)?, view),
         }
     })?;
     // With this room, `follow` cannot fail after the list has changed.
@@ -396,9 +403,9 @@ fn shift<'a>(
 }
 
 /// Makes each view follow its element to the new position, as a reference to a table would.
-fn follow<'a>(spot: Spot<'a>, shifted: Option<Table<'a>>) -> Result<()> {
+fn follow<'a>(spot: Spot<'a>, shifted: Option<WeakTable<'a>>) -> Result<()> {
     let Some(views) = shifted else { return Ok(()) };
-    spot.set_views(views)?;
+    spot.set_views(views.0)?;
     views.for_each(|key, view| {
         let n = position(key)?;
         Node::of_userdata(view).inspect(|node| node.shift_to(n));

@@ -6,12 +6,12 @@ use std::marker::PhantomData;
 
 use super::cell::{Key, Lock};
 use super::create::push_keeper;
-use super::lens::{Lens, Live, View, part};
+use super::lens::{Lens, Live, Plain, View, part};
 use super::spot::{Spot, Taken};
 use super::ty::{Collection, Form, Node, Type};
 use crate::convert::{Filled, FromLua, Slot, ToLua, read_map, write_list};
 use crate::error::Result;
-use crate::stack::{Kind, Value};
+use crate::stack::{Kind, Scale, Value};
 
 /// A container that a map view can show.
 pub trait Map: ToLua + Default + 'static {
@@ -87,9 +87,8 @@ unsafe impl<M: Map, L: Lens<Value = M::Item>> Lens for MapOf<M, L> {
         map.to_lua(slot)
     }
 
-    fn is_within(map: &M, levels: u8) -> bool {
-        let mut items = map.all_keys().filter_map(|key| map.at(key));
-        L::VIEW.is_none() || items.all(|item| L::is_within(item, levels))
+    fn weigh(value: &M, scale: &mut Scale) {
+        value.weigh(scale);
     }
 
     fn give(map: M, slot: Slot<'_>) -> Result<Filled<'_>> {
@@ -102,6 +101,7 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
     const TYPE: &'static Type = &Type {
         name: "map",
         drop: None,
+        weigh: None,
         copy: Some(Self::copy),
         form: Form::Map(Collection {
             len: Self::len,
@@ -148,6 +148,12 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
         Ok((key, label))
     }
 
+    /// What an entry takes in the map itself.
+    #[inline]
+    fn room(key: &M::Key) -> usize {
+        size_of::<(M::Key, M::Item)>() + Scale::of(|scale| key.weigh(scale)).bytes()
+    }
+
     #[inline]
     fn spot<'a>(owner: Node<'a>, label: Value<'a>, key: *const M::Key) -> Spot<'a> {
         Spot { owner, label, offset: 0, element: Some((Self::element, key.cast())), lock: None }
@@ -167,9 +173,11 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
             }
             spot.read::<L>(|| {
                 let own: M::Key = given.get()?;
-                let keeper = push_keeper(stack, None)?;
+                let weight = stack.admit(|scale| own.weigh(scale))?;
+                let keeper = push_keeper::<Plain<M::Key>>(stack, None)?;
                 let held = (Key::Held(keeper.node.data().into()), Some(keeper.userdata));
                 keeper.fill(own);
+                stack.grow_by(weight);
                 Ok(Some(held))
             })
         }
@@ -183,8 +191,11 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
                 return Self::take(owner, given, Some(Lock::Replaced)).map(drop);
             }
             let (key, label) = Self::key(given)?;
-            Self::spot(owner, label, std::ptr::null())
-                .assign::<L>(value, |map, new| Ok((*map.cast::<M>()).put(key, new)))
+            Self::spot(owner, label, std::ptr::null()).assign::<L>(
+                value,
+                Self::room(&key),
+                |map, new| Ok((*map.cast::<M>()).put(key, new)),
+            )
         }
     }
 
@@ -201,6 +212,6 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
         let (key, label) = Self::key(given)?;
         let spot = Self::spot(owner, label, &key);
         // SAFETY: as in `get`. The closure runs while the map is borrowed exclusively.
-        unsafe { spot.take::<L>(lock, |map| Ok((*map.cast::<M>()).take(&key))) }
+        unsafe { spot.take::<L>(lock, Self::room(&key), |map| Ok((*map.cast::<M>()).take(&key))) }
     }
 }

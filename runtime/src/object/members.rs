@@ -8,9 +8,9 @@ use std::ffi::c_int;
 use std::rc::Rc;
 
 use super::quick::Quick;
-use super::ty::{Access, Body, FieldKind, Member, Node, Property, Shortcut, Type};
+use super::ty::{Access, FieldKind, Member, Node, Property, Shortcut, Type};
 use super::wording::borrow;
-use crate::convert::{Mode, Slot};
+use crate::convert::{Body, Mode, Slot};
 use crate::describe::{Function, Overloads, Spare, by_name};
 use crate::error::{Error, Result, words};
 use crate::stack::{Entry, Glance, Marked, Native, Pinned, Stack, Value, Via};
@@ -291,19 +291,19 @@ impl Property {
     fn computed(name: &'static str, getter: Option<Body>, setter: Option<Body>) -> Self {
         fn get(stack: Stack<'_>, _: Node<'_>, property: &Property) -> Result<()> {
             stack.truncate(1);
-            property.getter.ok_or_else(|| Error::access("it is write-only"))?(stack).map(drop)
+            (property.getter.ok_or_else(|| Error::access("it is write-only"))?.run)(stack).map(drop)
         }
         fn set(stack: Stack<'_>, _: Node<'_>, property: &Property) -> Result<()> {
             stack.truncate(3);
             stack.collapse_to(2);
-            property.setter.map_or(Ok(0), |setter| setter(stack)).map(drop)
+            property.setter.map_or(Ok(0), |setter| (setter.run)(stack)).map(drop)
         }
         let access = Access {
             get,
             set: Some(set),
             init: None,
             drop: None,
-            is_within: None,
+            weigh: None,
             view: None,
             shortcut: Shortcut::None,
         };
@@ -312,6 +312,11 @@ impl Property {
 
     pub(crate) fn has_view(&self) -> bool {
         self.access.view.is_some()
+    }
+
+    /// Whether reading it shows the value at stack index 1 to a conversion, which may keep it.
+    pub(crate) fn converts_receiver(&self) -> bool {
+        self.getter.is_some_and(|getter| !getter.borrows_self)
     }
 
     pub(super) fn is_field(&self) -> bool {

@@ -35,8 +35,8 @@ pub(crate) use outline::{Outline, Source};
 pub use params::{
     Consumed, ObjectLens, copy_object, fit_object, lend_object, push_object, read_object,
 };
-pub(crate) use params::{consume, find};
-pub use structs::{Identity, LuaEntity, Struct, StructLens, has_field, items_of};
+pub(crate) use params::{admit, consume, find};
+pub use structs::{Identity, LuaEntity, Struct, StructLens, has_field, items_of, weigh_object};
 pub use ty::{Field, Member, Type};
 pub(crate) use ty::{Node, Stage, Tenant};
 pub(crate) use wording::{borrow, explain};

@@ -9,14 +9,14 @@ use super::create::{push_lent, push_root};
 use super::lens::{Lens, View};
 use super::members::{Found, Members};
 use super::outline::shape_of;
-use super::structs::{Identity, LuaEntity, is_within};
+use super::structs::{Identity, LuaEntity};
 use super::ty::{FieldKind, Form, Node, Property, Type};
 use super::wording::{borrow, explain};
 use crate::convert::{
     Borrowed, Filled, Fit, Holder, Lends, Loans, Mode, Shape, Slot, ToLua, read_table,
 };
 use crate::error::{Error, Result, words};
-use crate::stack::{MAX_NESTING, Pinned, Stack, Value, too_deep};
+use crate::stack::{Pinned, Scale, Stack, Value, WeakTable, shrink_by};
 
 /// The node of an object that is or flattens a `T`, and the offset of the `T`.
 #[inline(always)]
@@ -166,7 +166,9 @@ pub(crate) fn consume<T: LuaEntity>(value: Value<'_>) -> Result<T> {
     })?;
     let data = owner.consume().map_err(|refusal| explain(node, refusal))?;
     // SAFETY: the root owned this `T`, and has let go of it.
-    Ok(unsafe { data.cast::<T>().read() })
+    let object = unsafe { data.cast::<T>().read() };
+    shrink_by(|scale| object.weigh(scale));
+    Ok(object)
 }
 
 #[cold]
@@ -188,8 +190,10 @@ pub fn read_object<T: LuaEntity>(value: Value<'_>) -> Result<T> {
     let guard = borrow(node, false)?;
     // SAFETY: the guard borrows the object, which has a `T` at this offset.
     let object = unsafe { &*guard.data.wrapping_add(offset).cast() };
-    // `Clone` and `Drop` recurse, and `a.next = a` in a loop would make them as deep as it likes.
-    if is_within(object, MAX_NESTING + 1) { Ok(clone(object)) } else { Err(too_deep()) }
+    if std::mem::needs_drop::<T>() {
+        Scale::of(|scale| T::weigh(object, scale)).spend(value.stack())?;
+    }
+    Ok(clone(object))
 }
 
 pub fn fit_object<T: LuaEntity>(value: Value<'_>) -> Fit {
@@ -203,7 +207,7 @@ pub fn fit_object<T: LuaEntity>(value: Value<'_>) -> Fit {
 fn is_open(ty: &Type) -> bool {
     ty.as_struct().is_some_and(|form| form.is_whole)
         && ty.fields().iter().all(|field| match field.kind {
-            FieldKind::Property(_) => !field.read_only,
+            FieldKind::Property(access) => !field.read_only && access().init.is_some(),
             FieldKind::Flattened(inner) => is_open(inner()),
         })
 }
@@ -265,26 +269,43 @@ pub fn push_object<T: LuaEntity>(value: T, slot: Slot<'_>) -> Result<Filled<'_>>
     let lock = slot.is_frozen().then_some(Lock::Copy);
     slot.fill(|stack| match T::IDENTITY {
         Some(identity) => push_id(stack, value, &identity),
-        None => push_root(stack, T::ty(), Holding::Owned, lock, ()).map(|root| root.fill(value)),
+        None => {
+            let weight = admit(stack, &value)?;
+            push_root(stack, T::ty(), Holding::Owned, lock, ())?.fill(value);
+            stack.grow_by(weight);
+            Ok(())
+        }
     })
+}
+
+/// Checks that Lua may keep `object` within the memory limit, and returns what it counts for.
+#[inline(always)]
+pub(crate) fn admit<T: LuaEntity>(stack: Stack<'_>, object: &T) -> Result<usize> {
+    if std::mem::needs_drop::<T>() { stack.admit(|scale| object.weigh(scale)) } else { Ok(0) }
 }
 
 /// Pushes the one object that stands for `id`, which is made if no script holds it.
 fn push_id<T: LuaEntity>(stack: Stack<'_>, id: T, identity: &Identity<T>) -> Result<()> {
     struct Ids(Pinned);
-    let make = || Ok(Rc::new(Ids(Pinned::new(stack.push_weak_table()?.value())?)));
+    let make = || Ok(Rc::new(Ids(Pinned::new(WeakTable::push(stack)?.0.value())?)));
     let ids = stack.stored(std::ptr::from_ref(T::ty()).addr(), make)?.0.push_table(stack)?;
+    let ids = WeakTable(ids);
     let key = stack.push((identity.bytes)(&id))?;
-    let mut known = ids.get(key)?;
+    let find = || loop {
+        if let Some(found) = ids.get(key).transpose() {
+            break found;
+        }
+    };
+    let mut known = find()?;
     if known.is_nil() {
         let root = push_root(stack, T::ty(), Holding::Owned, Some(Lock::Field), ())?;
         // Allocating may have run a finalizer that made this id too.
-        known = ids.get(key)?;
+        known = find()?;
         if known.is_nil() {
-            ids.set(key, root.userdata)?;
+            ids.insert(key, root.userdata)?;
             root.userdata.push()?;
             root.fill(id);
-            stack.collapse_to(ids.value().index());
+            stack.collapse_to(ids.0.value().index());
             return Ok(());
         }
     }
@@ -292,7 +313,7 @@ fn push_id<T: LuaEntity>(stack: Stack<'_>, id: T, identity: &Identity<T>) -> Res
         let message = format_args!("two unequal {} ids hash alike; derive its Hash", T::NAME);
         return Err(Error::conversion(message));
     }
-    stack.collapse_to(ids.value().index());
+    stack.collapse_to(ids.0.value().index());
     Ok(())
 }
 
@@ -319,7 +340,7 @@ fn can_lend<T: LuaEntity>(slot: &Slot<'_>) -> bool {
 
 /// # Safety
 ///
-/// The slot is an argument's. `value` stays valid, and for a write is not otherwise used, until the loans end.
+/// `value` stays valid, and for a write is not otherwise used, until the loans end.
 unsafe fn lend<'s, T: LuaEntity>(
     value: *mut T,
     lock: Option<Lock>,
@@ -328,8 +349,8 @@ unsafe fn lend<'s, T: LuaEntity>(
 ) -> Result<Filled<'s>> {
     slot.fill(|stack| {
         let node = push_lent(stack, T::ty(), lock)?;
-        // SAFETY: arguments stay on the stack until the loans of their call end.
-        unsafe { loans.end_with(node.data()) };
+        // SAFETY: the cell is in the userdata that was just pushed.
+        unsafe { loans.end_with(stack.last(), node.data())? };
         node.data().set(value.cast());
         Ok(())
     })
@@ -388,8 +409,8 @@ unsafe impl<T: LuaEntity> Lens for ObjectLens<T> {
         copy_object(value, slot)
     }
 
-    fn is_within(value: &T, levels: u8) -> bool {
-        is_within(value, levels)
+    fn weigh(value: &T, scale: &mut Scale) {
+        value.weigh(scale);
     }
 
     fn give(value: T, slot: Slot<'_>) -> Result<Filled<'_>> {

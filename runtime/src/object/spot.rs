@@ -6,11 +6,11 @@
 use super::cell::{Element, Holding, Key, Lock, Step};
 use super::create::{CHILDREN_OF_ROOT, CHILDREN_OF_VIEW, PARENT, Path, push_keeper, push_view};
 use super::lens::{Lens, View};
-use super::ty::{Form, Node};
+use super::ty::Node;
 use super::wording::borrow;
 use crate::convert::{Filled, Mode, Slot};
 use crate::error::Result;
-use crate::stack::{Stack, Table, Value};
+use crate::stack::{Stack, Table, Value, WeakTable, shrink_by};
 
 /// A place inside the object at stack index 1.
 ///
@@ -24,6 +24,14 @@ pub(super) struct Spot<'a> {
     /// For an element, how to find it, and the address of its key.
     pub(super) element: Option<(Element, *const u8)>,
     pub(super) lock: Option<Lock>,
+}
+
+/// An owner's views, by label.
+#[derive(Clone, Copy)]
+pub(super) enum Views<'a> {
+    OfFields(Table<'a>),
+    /// These may be many, so they are held weakly.
+    OfElements(WeakTable<'a>),
 }
 
 /// A value that was taken out of its spot.
@@ -108,16 +116,18 @@ impl<'a> Spot<'a> {
 
     /// Pushes the owner's table of views, if it has one yet.
     #[inline]
-    pub(super) fn views(self) -> Result<Option<Table<'a>>> {
+    pub(super) fn views(self) -> Result<Option<Views<'a>>> {
         let (holder, link) = self.holder()?;
-        Ok(holder.link(link)?.table())
+        Ok(holder.link(link)?.table().map(|table| match self.element {
+            None => Views::OfFields(table),
+            Some(_) => Views::OfElements(WeakTable(table)),
+        }))
     }
 
-    /// Pushes a table for the owner's views. Those of elements may be many, so they are held weakly.
-    pub(super) fn push_views(self) -> Result<Table<'a>> {
-        match self.owner.kind.form {
-            Form::Struct(_) => self.stack().push_table(0, 1),
-            _ => self.stack().push_weak_table(),
+    fn push_views(self) -> Result<Table<'a>> {
+        match self.element {
+            None => self.stack().push_table(0, 1),
+            Some(_) => WeakTable::push(self.stack()).map(|views| views.0),
         }
     }
 
@@ -126,12 +136,21 @@ impl<'a> Spot<'a> {
         holder.set_link(link, views.value())
     }
 
-    /// Leaves the spot's view on top, if it has one.
+    /// Leaves the spot's view on top, if it has one. That holds as of its return, though it may run
+    /// finalizers first.
     #[inline]
-    fn view(self) -> Result<Option<(Table<'a>, Value<'a>, Node<'a>)>> {
-        let Some(views) = self.views()? else { return Ok(None) };
-        let view = views.get(self.label)?;
-        Ok(Node::of_userdata(view).map(|node| (views, view, node)))
+    fn view(self) -> Result<Option<(Views<'a>, Value<'a>, Node<'a>)>> {
+        loop {
+            let Some(views) = self.views()? else { return Ok(None) };
+            let view = match views {
+                Views::OfFields(views) => Some(views.get(self.label)?),
+                Views::OfElements(views) => views.get(self.label)?,
+            };
+            // A finalizer may have given the owner another table.
+            if let Some(view) = view {
+                return Ok(Node::of_userdata(view).map(|node| (views, view, node)));
+            }
+        }
     }
 
     #[inline(never)]
@@ -150,7 +169,10 @@ impl<'a> Spot<'a> {
             self.set_views(spare)?;
         }
         if self.view()?.is_none() {
-            self.views()?.expect("the table was just set").set(self.label, made)?;
+            match self.views()?.expect("the table was just set") {
+                Views::OfFields(views) => views.set(self.label, made)?,
+                Views::OfElements(views) => views.insert(self.label, made)?,
+            }
             made.push()?;
         }
         Ok(())
@@ -167,11 +189,13 @@ impl<'a> Spot<'a> {
     }
 
     /// Converts `value`, and has `store` put it into the owner's data and return what it replaced.
-    /// Converting comes first, so a refusal leaves the old value whole.
+    /// Converting comes first, so a refusal leaves the old value whole. The value takes `room` bytes
+    /// in the owner.
     #[inline(always)]
     pub(super) unsafe fn assign<L: Lens>(
         self,
         value: Value<'a>,
+        room: usize,
         store: impl FnOnce(*mut u8, L::Value) -> Result<Option<L::Value>>,
     ) -> Result<()> {
         if L::VIEW.is_some() && self.is_shown_by(value)? {
@@ -179,26 +203,50 @@ impl<'a> Spot<'a> {
             return borrow(shown, true).map(drop);
         }
         let new = L::read(value)?;
+        let weight = self.admit::<L>(&new, room)?;
         // SAFETY: by the caller's promise.
-        unsafe { self.take::<L>(Some(Lock::Replaced), |data| store(data, new)).map(drop) }
+        drop(unsafe { self.take::<L>(Some(Lock::Replaced), room, |data| store(data, new))? });
+        self.stack().grow_by(weight);
+        Ok(())
+    }
+
+    /// Checks that the owner may grow by `value` and `room` for it, and returns what that counts for.
+    #[inline(always)]
+    pub(super) fn admit<L: Lens>(self, value: &L::Value, room: usize) -> Result<usize> {
+        if self.element.is_none() && !std::mem::needs_drop::<L::Value>() {
+            return Ok(0);
+        }
+        self.stack().admit(|scale| {
+            scale.add(room);
+            L::weigh(value, scale);
+        })
     }
 
     /// Has `take` remove the spot's value from the owner's data. If the spot has a view, the value
-    /// goes to that, under `lock`.
+    /// goes to that, under `lock`. It took `room` bytes in the owner.
     #[inline(always)]
     pub(super) unsafe fn take<L: Lens>(
         self,
         lock: Option<Lock>,
+        room: usize,
         take: impl FnOnce(*mut u8) -> Result<Option<L::Value>>,
     ) -> Result<Taken<'a, L::Value>> {
         let mut moving = None;
         if L::VIEW.is_some() && self.view()?.is_some() {
             // Allocating can fail or run finalizers, so it is done before anything changes.
-            let keeper = push_keeper::<L::Value>(self.stack(), lock)?;
+            let keeper = push_keeper::<L>(self.stack(), lock)?;
             moving = self.view()?.map(|view| (keeper, view));
-            self.stack().reserve(3)?;
+            self.stack().reserve(8)?;
         }
         let old = take(borrow(self.owner, true)?.data)?;
+        if let Some(old) = old.as_ref().filter(|_| room > 0 || std::mem::needs_drop::<L::Value>()) {
+            shrink_by(|scale| {
+                scale.add(room);
+                if moving.is_none() {
+                    L::weigh(old, scale);
+                }
+            });
+        }
         match (old, moving) {
             (None, _) => Ok(Taken::Nothing),
             (Some(old), None) => Ok(Taken::Value(old)),
@@ -208,8 +256,10 @@ impl<'a> Spot<'a> {
                 view.set_link(PARENT, userdata)?;
                 // SAFETY: the keeper holds the spot's old value, and the view now links to it.
                 unsafe { node.move_to(root) };
-                self.stack().push_nil()?;
-                views.replace(self.label, self.stack().last());
+                match views {
+                    Views::OfFields(views) => views.replace(self.label, self.stack().push(())?),
+                    Views::OfElements(views) => views.remove(self.label, view),
+                }
                 Ok(Taken::InView(view))
             }
         }

@@ -4,11 +4,11 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
 use super::lens::{Lens, View};
-use super::ty::{Field, FieldKind, Form, Member, StructForm, Type, dropper};
+use super::ty::{Field, FieldKind, Form, Member, StructForm, Type, dropper, weigher};
 use crate::convert::{Filled, FromLua, Slot, ToLua};
 use crate::describe::{Item, Namespace, Note};
 use crate::error::Result;
-use crate::stack::Value;
+use crate::stack::{Scale, Value};
 
 /// A struct whose fields a view can show.
 ///
@@ -56,6 +56,7 @@ impl Type {
         Self {
             name: T::NAME,
             drop: dropper::<T>(),
+            weigh: weigher::<T>(),
             copy: if T::IS_DATA || T::CLONE.is_some() { Some(copy::<T>) } else { None },
             form: Form::Struct(StructForm {
                 doc: T::DOC,
@@ -116,28 +117,27 @@ unsafe impl<T: Struct + FromLua> Lens for StructLens<T> {
         value.to_lua(slot)
     }
 
-    fn is_within(value: &T, levels: u8) -> bool {
-        is_within(value, levels)
+    fn weigh(value: &T, scale: &mut Scale) {
+        value.weigh(scale);
     }
 }
 
-/// Whether the structs in `value` nest at most `levels` deep. Only a type that owns memory can
-/// contain itself.
+/// An object's `ToLua::weigh`.
 #[inline(always)]
-pub(super) fn is_within<T: Struct>(value: &T, levels: u8) -> bool {
-    unsafe fn all(fields: &[Field], data: *const u8, levels: u8) -> bool {
+pub fn weigh_object<T: Struct>(value: &T, scale: &mut Scale) {
+    unsafe fn all(fields: &[Field], data: *const u8, scale: &mut Scale) {
         // SAFETY: the caller borrows the struct at `data`, which has each field at its offset.
-        fields.iter().all(|field| unsafe {
+        fields.iter().for_each(|field| unsafe {
             let data = data.add(field.offset);
             match field.kind {
-                FieldKind::Property(access) => access().is_within.is_none_or(|f| f(data, levels)),
-                FieldKind::Flattened(inner) => all(inner().fields(), data, levels),
+                FieldKind::Property(access) => _ = access().weigh.map(|weigh| weigh(data, scale)),
+                FieldKind::Flattened(inner) => all(inner().fields(), data, scale),
             }
-        })
+        });
     }
+    let data = std::ptr::from_ref(value).cast();
     // SAFETY: `FIELDS` describes `T`.
-    !std::mem::needs_drop::<T>()
-        || (levels > 0 && unsafe { all(T::FIELDS, std::ptr::from_ref(value).cast(), levels - 1) })
+    scale.fields_of::<T>(|scale| unsafe { all(T::FIELDS, data, scale) });
 }
 
 /// What makes an `#[lua(id)]` type one Lua value for each Rust value.

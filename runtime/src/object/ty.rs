@@ -5,10 +5,10 @@ use std::ffi::c_int;
 use std::ptr::NonNull;
 
 use super::cell::{Holding, NodeRef};
-use crate::convert::{Filled, Slot};
+use crate::convert::{Body, Filled, Slot, ToLua};
 use crate::describe::{Function, Item, Note};
 use crate::error::{EntityId, Result};
-use crate::stack::{Glance, Marked, Stack, Value, Via};
+use crate::stack::{Glance, Marked, Scale, Stack, Value, Via, shrink_by};
 
 /// The cell at the start of each of halua's userdata.
 pub(crate) type Node<'a> = NodeRef<'a, Type>;
@@ -97,6 +97,7 @@ pub(super) type CopyOut = for<'s> unsafe fn(*const u8, Slot<'s>) -> Result<Fille
 pub struct Type {
     pub(crate) name: &'static str,
     pub(super) drop: Option<unsafe fn(*mut u8)>,
+    pub(super) weigh: Option<Weigh>,
     pub(super) copy: Option<CopyOut>,
     pub(super) form: Form,
 }
@@ -154,13 +155,27 @@ pub(super) const fn dropper<T>() -> Option<unsafe fn(*mut u8)> {
     if std::mem::needs_drop::<T>() { Some(drop::<T>) } else { None }
 }
 
+/// `ToLua::weigh`, on the borrowed value at an address.
+pub(super) type Weigh = unsafe fn(*const u8, &mut Scale);
+
+pub(super) const fn weigher<T: ToLua>() -> Option<Weigh> {
+    unsafe fn weigh<T: ToLua>(value: *const u8, scale: &mut Scale) {
+        // SAFETY: the caller borrows a `T`.
+        unsafe { &*value.cast::<T>() }.weigh(scale);
+    }
+    if std::mem::needs_drop::<T>() { Some(weigh::<T>) } else { None }
+}
+
 impl Type {
     /// # Safety
     ///
     /// `data` is a live value of this type, which is not used again.
     pub(crate) unsafe fn drop_at(&self, data: NonNull<u8>) {
         // SAFETY: by the caller's promise.
-        self.drop.inspect(|drop| unsafe { drop(data.as_ptr()) });
+        unsafe {
+            self.weigh.inspect(|weigh| shrink_by(|scale| weigh(data.as_ptr(), scale)));
+            self.drop.inspect(|drop| drop(data.as_ptr()));
+        }
     }
 
     pub(super) fn as_struct(&self) -> Option<&StructForm> {
@@ -216,8 +231,7 @@ pub struct Access {
     /// Converts a value into uninitialised memory.
     pub(super) init: Option<unsafe fn(*mut u8, Value<'_>) -> Result<()>>,
     pub(super) drop: Option<unsafe fn(*mut u8)>,
-    /// The `is_within` of its lens.
-    pub(super) is_within: Option<unsafe fn(*const u8, u8) -> bool>,
+    pub(super) weigh: Option<Weigh>,
     /// The type of its view, if it has one.
     pub(super) view: Option<fn() -> &'static Type>,
     pub(super) shortcut: Shortcut,
@@ -236,9 +250,6 @@ pub(super) enum Shortcut {
     View,
     None,
 }
-
-/// A getter or a setter, which runs in the dispatcher's frame.
-pub type Body = fn(Stack<'_>) -> Result<c_int>;
 
 /// A field, or a getter and a setter, ready for dispatch.
 #[derive(Clone, Copy)]

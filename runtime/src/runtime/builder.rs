@@ -3,10 +3,11 @@
 use std::ffi::c_int;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::facade::Runtime;
-use crate::error::Result;
-use crate::script::{Loader, Modules, guard_rawset};
+use crate::error::{Error, ErrorKind, Result};
+use crate::script::{Loader, Modules, guard_rawset, isolate_libraries};
 use crate::stack::{self, Stack};
 
 /// Options for a new [`Runtime`]. Get one from [`Runtime::builder`].
@@ -14,6 +15,8 @@ use crate::stack::{self, Stack};
 #[must_use]
 pub struct Builder {
     trusted: bool,
+    memory_limit: Option<usize>,
+    time_limit: Option<Duration>,
     roots: Vec<PathBuf>,
     loaders: Vec<Loader>,
     print: Option<Printer>,
@@ -27,6 +30,37 @@ impl Builder {
     /// With those a script can do whatever the process can, including crash it.
     pub fn trusted(mut self) -> Self {
         self.trusted = true;
+        self
+    }
+
+    /// Bounds Lua's memory, and by as much again what scripts may add to Rust's data in one call
+    /// from the host. Past either, the script gets an error of the kind
+    /// [`Memory`](crate::ErrorKind::Memory), and the runtime goes on working.
+    ///
+    /// ```
+    /// let rt = halua::Runtime::builder().memory_limit(1 << 20).build()?;
+    /// let error = rt.exec("local t = {} while true do t[#t + 1] = {} end").unwrap_err();
+    /// assert_eq!(error.kind(), halua::ErrorKind::Memory);
+    /// # Ok::<(), halua::Error>(())
+    /// ```
+    pub fn memory_limit(mut self, bytes: usize) -> Self {
+        self.memory_limit = Some(bytes);
+        self
+    }
+
+    /// Stops each call from the host that runs for longer than `time`, with an error of the kind
+    /// [`Timeout`](crate::ErrorKind::Timeout) that no script can catch.
+    ///
+    /// Scripts run slower under a time limit, and cannot use `__gc`.
+    ///
+    /// ```
+    /// let rt = halua::Runtime::builder().time_limit(std::time::Duration::from_millis(50)).build()?;
+    /// let error = rt.exec("while true do pcall(function() while true do end end) end").unwrap_err();
+    /// assert_eq!(error.kind(), halua::ErrorKind::Timeout);
+    /// # Ok::<(), halua::Error>(())
+    /// ```
+    pub fn time_limit(mut self, time: Duration) -> Self {
+        self.time_limit = Some(time);
         self
     }
 
@@ -57,7 +91,10 @@ impl Builder {
     /// Makes the runtime.
     pub fn build(self) -> Result<Runtime> {
         let runtime = Runtime::from_lua(stack::open(self.trusted)?)?;
+        // This call began before there were limits, so it is not under them.
         runtime.shared.enter(|stack| {
+            stack.limit(self.time_limit, self.memory_limit);
+            stack::guard_libraries(stack, self.trusted)?;
             if !self.trusted {
                 stack::restrict(stack)?;
                 guard_rawset(stack)?;
@@ -67,15 +104,26 @@ impl Builder {
                 stack.push_boxed(move |stack| print_line(stack, &print))?;
                 globals.pop_named("print")?;
             }
-            Modules::install(stack, self.loaders, &self.roots)
+            Modules::install(stack, self.loaders, &self.roots)?;
+            if self.trusted { Ok(()) } else { isolate_libraries(stack) }
         })?;
+        if let Some(limit) = self.memory_limit {
+            runtime.lua().gc_collect()?;
+            let used = runtime.lua().used_memory();
+            if limit <= used {
+                let why =
+                    format_args!("the memory limit is {limit} bytes, but Lua starts with {used}");
+                return Err(Error::of(ErrorKind::Memory, why));
+            }
+            runtime.lua().set_memory_limit(limit)?;
+        }
         Ok(runtime)
     }
 }
 
 fn print_line(stack: Stack<'_>, print: &Printer) -> Result<c_int> {
     let texts = (1..=stack.top()).map(|index| stack.at(index).to_text());
-    print(&texts.collect::<Result<Vec<_>>>()?.join("\t"));
+    print(&stack.nested(|| texts.collect::<Result<Vec<_>>>())?.join("\t"));
     Ok(0)
 }
 

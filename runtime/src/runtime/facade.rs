@@ -11,12 +11,12 @@ use mlua::Lua;
 use crate::call::chunk::Chunk;
 use crate::call::path;
 use crate::convert::{Context, FromLua, ToLua};
-use crate::describe::{self, Bind, IntoFunction};
+use crate::describe::{self, Bind, IntoFunction, Item};
 use crate::editor::{self, Global, Ledger};
 use crate::error::{EntityId, Error, Result};
 use crate::object::LuaEntity;
 use crate::script::{self, Class, Origin};
-use crate::stack::{Entry, Native, Shared, Stack};
+use crate::stack::{Entry, Native, Shared, Stack, Value};
 
 /// A Lua state, with halua's bindings and entities in it.
 ///
@@ -44,8 +44,17 @@ impl Runtime {
     /// Functions that share a Lua name within one call are overloads. A type needs binding only if
     /// scripts call its constructors or read its constants.
     pub fn bind<T: Bind>(&self) -> Result<()> {
-        self.shared.enter(|stack| describe::install(stack.push_globals()?, T::items))?;
-        self.ledger.borrow_mut().bind(T::items);
+        self.bind_items(T::items)
+    }
+
+    fn bind_items(&self, items: fn(&mut Vec<Item>)) -> Result<()> {
+        self.shared.enter(|stack| {
+            describe::install(stack.push_globals()?, items)?;
+            let mut tables =
+                Item::list(items).into_iter().filter(|item| matches!(item, Item::Table(_)));
+            tables.try_for_each(|table| script::follow_host(stack, table.name()))
+        })?;
+        self.ledger.borrow_mut().bind(items);
         Ok(())
     }
 
@@ -83,7 +92,20 @@ impl Runtime {
     /// ```
     pub fn bind_fn<Marker>(&self, path: &str, closure: impl IntoFunction<Marker>) -> Result<()> {
         let global = Global::closure(&closure);
-        self.shared.enter(|stack| path::set(stack, path, || closure.push(stack, path)))?;
+        self.write(path, global, |stack| closure.push(stack, path))
+    }
+
+    /// Sets the global at `path` to what `push` pushes, which editors know as `global`.
+    fn write(
+        &self,
+        path: &str,
+        global: Global,
+        push: impl FnOnce(Stack<'_>) -> Result<Value<'_>>,
+    ) -> Result<()> {
+        self.shared.enter(|stack| {
+            path::set(stack, path, || push(stack))?;
+            script::follow_host(stack, path)
+        })?;
         self.ledger.borrow_mut().set(path, global);
         Ok(())
     }
@@ -118,18 +140,12 @@ impl Runtime {
 
     /// Writes the global at a dotted `path`. The tables on the way must exist.
     pub fn set(&self, path: &str, value: impl ToLua) -> Result<()> {
-        let global = Global::value(&value);
-        self.shared.enter(|stack| path::set(stack, path, || stack.push(value)))?;
-        self.ledger.borrow_mut().set(path, global);
-        Ok(())
+        self.write(path, Global::value(&value), |stack| stack.push(value))
     }
 
     /// Sets the global at a dotted `path` to a new, empty table.
     pub fn new_table(&self, path: &str) -> Result<()> {
-        self.shared
-            .enter(|stack| path::set(stack, path, || Ok(stack.push_table(0, 0)?.value())))?;
-        self.ledger.borrow_mut().set(path, Global::Table);
-        Ok(())
+        self.write(path, Global::Table, |stack| Ok(stack.push_table(0, 0)?.value()))
     }
 
     /// Calls the function at a dotted `path`. `args` is one value, a tuple of several, or `()`; so

@@ -7,7 +7,7 @@ use super::instance;
 use super::world::World;
 use crate::call::Quoted;
 use crate::convert::ToLua;
-use crate::error::{EntityId, Error, Result};
+use crate::error::{EntityId, Error, Failures, Result};
 use crate::object::{LuaEntity, Stage};
 use crate::stack::Stack;
 
@@ -71,7 +71,7 @@ fn with_data<'d, T: LuaEntity, R>(
 }
 
 fn start_new(stack: Stack<'_>, world: &World, ids: &[EntityId]) -> Result<()> {
-    let mut failures = Vec::new();
+    let mut failures = Failures::default();
     for &id in ids {
         let _scope = stack.scope();
         let entity = world.push(stack, id)?;
@@ -80,11 +80,13 @@ fn start_new(stack: Stack<'_>, world: &World, ids: &[EntityId]) -> Result<()> {
         };
         let class = entity.class()?;
         if let Err(error) = instance::init(entity, class, ()) {
-            failures.push(entity.failure(error));
             instance::discard(entity, class)?;
+            if !failures.add(entity.failure(error), stack.may_go_on()) {
+                break;
+            }
         }
     }
-    Error::gather(Quoted("init"), failures)
+    failures.gather(Quoted("init"))
 }
 
 pub(crate) fn lend<'d, T: LuaEntity, R>(
@@ -92,7 +94,8 @@ pub(crate) fn lend<'d, T: LuaEntity, R>(
     data: impl Iterator<Item = (EntityId, &'d mut T)>,
     body: impl FnOnce() -> Result<R>,
 ) -> Result<R> {
-    with_data(stack, data, |_| body())
+    stack.push_placeholder()?;
+    with_data(stack, data, |_| stack.for_the_host(body))
 }
 
 pub(crate) fn call_each<'d, T: LuaEntity>(
@@ -101,5 +104,8 @@ pub(crate) fn call_each<'d, T: LuaEntity>(
     method: &str,
     args: impl ToLua,
 ) -> Result<()> {
-    Call::with(stack, method, args, |call| with_data(stack, data, |ids| call_ids(ids, call)))
+    Call::with(stack, method, args, |call| {
+        // If `init` has used up the time, no other entity is to blame.
+        with_data(stack, data, |ids| stack.overrun().map_or_else(|| call_ids(ids, call), Err))
+    })
 }

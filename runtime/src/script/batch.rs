@@ -7,7 +7,7 @@ use super::mistakes;
 use super::world::{ClassData, World};
 use crate::call::{Quoted, bad_argument, is_callable};
 use crate::convert::{Loans, Spread, ToLua};
-use crate::error::{EntityId, Error, Failure, Result};
+use crate::error::{EntityId, Error, Failure, Failures, Result};
 use crate::object::Stage;
 use crate::stack::{Batch, Stack, Table, Value};
 
@@ -97,12 +97,15 @@ impl<'a> Call<'a> {
         failed: impl Fn(&mut Cursor) -> Result<(EntityId, String)>,
     ) -> Result<()> {
         let stack = self.key.stack();
-        let mut failures = Vec::new();
+        let mut failures = Failures::default();
         while let Err(error) = stack.call_many((self.key, self.args), tables, &mut cursor, next)? {
             let (entity, class) = failed(&mut cursor)?;
-            failures.push(Failure { entity, class, error: mistakes::explain_missing_self(error) });
+            let error = mistakes::explain_missing_self(error);
+            if !failures.add(Failure { entity, class, error }, stack.may_go_on()) {
+                break;
+            }
         }
-        Error::gather(Quoted(self.name), failures)
+        failures.gather(Quoted(self.name))
     }
 }
 

@@ -219,6 +219,7 @@ fn commit(stack: Stack<'_>, class: &ClassData, definition: Definition) -> Result
     if let Some(own) = table.value().metatable()? {
         own.for_each(|key, value| guard.set(key, value))?;
     }
+    stack.check_finalizer(guard)?;
     if let Some(parent) = definition.parent {
         World::of(stack)?.class(parent).push_table(stack)?;
         guard.pop_field(c"__index")?;

@@ -132,8 +132,16 @@ impl Native for IndexPastCache {
         let root = checked(stack, class, Node::of_userdata(userdata))?;
         match class.members().find(stack.at(2)) {
             Some(Found::Property(property)) => {
-                stack.at(1).assign(userdata)?;
-                // SAFETY: as in `Index`; the root has taken the cache's place.
+                // No script may get hold of the root.
+                let receiver = match root.tenant().filter(|_| property.converts_receiver()) {
+                    Some(tenant) => {
+                        let entity = World::of(stack)?.push(stack, tenant.id)?;
+                        entity.ok_or_else(|| despawned(tenant))?.table.value()
+                    }
+                    None => userdata,
+                };
+                stack.at(1).assign(receiver)?;
+                // SAFETY: as in `Index`; the root or its entity has taken the cache's place.
                 unsafe { property.read(stack, root).map(|()| 1) }
             }
             found => read_behaviour(stack, class, found, &|| Ok(cache)),

@@ -236,27 +236,20 @@ impl<T> fmt::Debug for Entity<T> {
     }
 }
 
-/// The root of an entity whose data is a `T`. A getter has the root in place of the table.
-fn root_of<T: LuaEntity>(value: Value<'_>) -> Option<Node<'_>> {
-    Node::of(value).filter(|root| root.tenant().is_some() && std::ptr::eq(root.kind, T::ty()))
+fn entity_of<T: LuaEntity>(value: Value<'_>) -> Option<Instance<'_>> {
+    Instance::of(value).filter(|entity| std::ptr::eq(entity.root.kind, T::ty()))
 }
 
 impl<T: LuaEntity> FromLua for Entity<T> {
     #[inline]
     fn from_lua(value: Value<'_>) -> Result<Self> {
-        let tenant = root_of::<T>(value).and_then(Node::tenant);
-        let tenant = tenant.ok_or_else(|| value.mismatch(&format!("{} entity", T::NAME)))?;
-        let stack = value.stack();
-        let _scope = stack.scope();
-        let entity = match Instance::of(value) {
-            Some(entity) => Some(entity),
-            None => World::of(stack)?.push(stack, tenant.id)?,
-        };
-        Self::new(entity.ok_or_else(|| despawned(tenant))?)
+        Self::new(
+            entity_of::<T>(value).ok_or_else(|| value.mismatch(&format!("{} entity", T::NAME)))?,
+        )
     }
 
     fn fit(value: Value<'_>) -> Fit {
-        Fit::exact_if(root_of::<T>(value).is_some())
+        Fit::exact_if(entity_of::<T>(value).is_some())
     }
 
     fn accepts() -> Shape {

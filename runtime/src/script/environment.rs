@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 use std::rc::Rc;
 
+use super::libraries;
 use crate::call::push_again;
 use crate::error::Result;
 use crate::stack::{Entry, Native, Pinned, Ref, Stack, Table, Value};
@@ -19,6 +20,7 @@ pub(super) fn push_environment(stack: Stack<'_>) -> Result<Table<'_>> {
         stack.push_closure(Entry::of::<Load>(), 1)?;
         environment.pop_field(c"load")?;
     }
+    libraries::furnish(environment)?;
     let metatable = stack.push_table(0, 2)?;
     globals.value().push()?;
     metatable.pop_field(c"__index")?;

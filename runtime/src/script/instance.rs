@@ -10,7 +10,7 @@ use super::world::{ClassData, Instance, World};
 use crate::call::{Quoted, invoke_checked};
 use crate::convert::{FromLua, ToLua};
 use crate::error::{Error, Result};
-use crate::object::{Holding, LuaEntity, Stage, Tenant, explain, push_root};
+use crate::object::{Holding, LuaEntity, Stage, Tenant, admit, explain, push_root};
 use crate::stack::{Pinned, Stack, Value};
 
 /// Pushes a new entity that owns `value`, which is taken only on success.
@@ -19,7 +19,8 @@ pub(super) fn create<'a, T: LuaEntity>(
     class: &'a ClassData,
     value: &mut Option<T>,
 ) -> Result<Instance<'a>> {
-    create_with::<T, T>(stack, class, value)
+    let weight = value.as_ref().map_or(Ok(0), |value| admit(stack, value))?;
+    create_with::<T, T>(stack, class, value).inspect(|_| stack.grow_by(weight))
 }
 
 /// Pushes a new entity whose `T` lives elsewhere.

@@ -49,6 +49,9 @@ fn reload(
 
     let (mut fresh, mut errors) = (Names::new(), Vec::new());
     for group in groups(&helpers, affected(&helpers, changed)) {
+        if !stack.may_go_on() {
+            break;
+        }
         match reload_helpers(stack, modules, &group, &mut errors) {
             Ok(()) => fresh.extend(group.into_keys()),
             Err(error) => errors.push(error),
@@ -56,6 +59,9 @@ fn reload(
     }
     let mut reloaded = Vec::new();
     for class in world.classes().filter(|class| wants_class(class) || uses(&class.source, &fresh)) {
+        if !stack.may_go_on() {
+            break;
+        }
         match redefine(stack, class) {
             Ok(former) => {
                 reloaded.push(class.number);
@@ -67,12 +73,13 @@ fn reload(
     // An entity's code has changed if its class or any ancestor has.
     for class in world.classes() {
         let is_new = |class: &ClassData, _: &_| reloaded.contains(&class.number).then_some(());
-        if class.inherited(world, is_new).is_some() {
+        if class.inherited(world, is_new).is_some() && stack.may_go_on() {
             class.is_reloading.set(true);
             errors.extend(call_all(stack, class, "on_reload", ()).err());
             class.is_reloading.set(false);
         }
     }
+    errors.extend(stack.overrun().filter(|_| errors.is_empty()));
     Error::combine(errors.into_iter())?;
     Ok(fresh.into_iter().chain(reloaded.iter().map(|&n| world.class(n).name.clone())).collect())
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::world::{Instance, World};
 use crate::call::is_callable;
 use crate::convert::{ByValue, Frame, Role, Site};
-use crate::error::{EntityId, Error, Failure, Result};
+use crate::error::{EntityId, Error, Failure, Failures, Result};
 use crate::stack::{Native, Resumed, Stack, Thread};
 
 /// Frame times are rounded, so that thirty of 1/30 s may fall short of a second. A task that is due
@@ -104,19 +104,22 @@ pub(crate) fn advance(stack: Stack<'_>, seconds: f64) -> Result<()> {
     let (tasks, world) = (stack.singleton::<Tasks>()?, World::of(stack)?);
     tasks.now.set(tasks.now.get().saturating_add(step));
     let (mut after, newest) = (Alarm::default(), tasks.alarms_set.get());
-    let mut failures = Vec::new();
+    let mut failures = Failures::default();
     while let Some((entity, thread)) = tasks.take_due(&mut after, newest) {
         let class = world.with_root(entity, |_, tenant| tenant.class);
         let ran = tasks.run(stack, entity, |name| {
             name(thread.address());
             thread.resume(stack).map(|resumed| (thread, resumed))
         });
-        if let Err(error) = ran {
+        // A task can catch the error of a coroutine that ran out of time, and wait at once.
+        if let Some(error) = ran.err().or_else(|| stack.overrun()) {
             let class = class.map(|class| world.class(class).name.clone()).unwrap_or_default();
-            failures.push(Failure { entity, class, error });
+            if !failures.add(Failure { entity, class, error }, stack.may_go_on()) {
+                break;
+            }
         }
     }
-    Error::gather("a task", failures)
+    failures.gather("a task")
 }
 
 /// The live entity that a built-in method was called on.

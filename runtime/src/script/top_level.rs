@@ -4,7 +4,7 @@ use super::handlers::Handlers;
 use super::instance;
 use super::source::{Code, Run, Source};
 use super::world::World;
-use crate::error::{Error, Result};
+use crate::error::{Error, Failures, Result};
 use crate::stack::Stack;
 
 /// Runs `body` on the script's current text, as a new version. If it fails, that is withdrawn.
@@ -45,15 +45,15 @@ pub(super) fn withdraw(stack: Stack<'_>, run: Run) -> Result<()> {
     run.version.retire();
     let mut errors =
         Vec::from_iter(run.handlers.and_then(|handlers| handlers.silence(stack).err()));
-    let mut failures = Vec::new();
+    let mut failures = Failures::default();
     for id in run.spawned {
         let _scope = stack.scope();
         let Some(entity) = World::of(stack)?.push(stack, id)? else { continue };
         if let Err(error) = instance::despawn(entity) {
-            failures.push(entity.failure(error));
+            failures.add(entity.failure(error), true);
             errors.extend(instance::discard(entity, entity.class()?).err());
         }
     }
-    errors.extend(Error::gather("'on_despawn'", failures).err());
+    errors.extend(failures.gather("'on_despawn'").err());
     Error::combine(errors.into_iter())
 }

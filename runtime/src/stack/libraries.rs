@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use mlua::{Lua, LuaOptions, StdLib, ffi};
 
-use super::{Pinned, Shared, Stack, version};
+use super::{Pinned, Shared, Stack, Value, version};
 use crate::error::Result;
 
 /// A new state: with every library, or with those that [`restrict`] can make safe.
@@ -19,16 +19,17 @@ pub(crate) fn open(trusted: bool) -> Result<Lua> {
         true => unsafe { Lua::unsafe_new() },
         false => Lua::new_with(libraries, LuaOptions::new())?,
     };
-    if cfg!(feature = "luau") {
-        Shared::of(&lua)?.enter(|stack| {
-            run(stack, include_bytes!("require.lua"), || {
+    Shared::of(&lua)?.enter(|stack| {
+        if cfg!(feature = "luau") {
+            stack.run_own(include_bytes!("require.lua"), || {
                 stack.push_loaded().and(stack.push_preloads()).and(stack.push_bool(trusted))
-            })
-        })?;
-    }
-    if cfg!(any(feature = "lua51", feature = "luau")) {
-        Shared::of(&lua)?.enter(|stack| run(stack, include_bytes!("load.lua"), || Ok(())))?;
-    }
+            })?;
+        }
+        if cfg!(any(feature = "lua51", feature = "luau")) {
+            stack.run_own(include_bytes!("load.lua"), || Ok(()))?;
+        }
+        Ok(())
+    })?;
     Ok(lua)
 }
 
@@ -37,17 +38,22 @@ pub(crate) fn restrict(stack: Stack<'_>) -> Result<()> {
     if cfg!(feature = "luau") {
         stack.push_loaded()?.remove(stack.push_str("debug")?)?;
     }
-    run(stack, include_bytes!("restrict.lua"), || Ok(()))
+    stack.run_own(include_bytes!("restrict.lua"), || Ok(())).map(drop)
 }
 
-fn run(stack: Stack<'_>, source: &[u8], push_arguments: impl FnOnce() -> Result<()>) -> Result<()> {
-    let handler = stack.push_handler()?;
-    let chunk = stack.load(source, "=[halua]", None)?;
-    push_arguments()?;
-    stack.call(handler, chunk)
-}
+impl<'a> Stack<'a> {
+    /// Runs one of halua's own scripts, and gives the first of the results that it leaves.
+    pub(crate) fn run_own(
+        self,
+        source: &[u8],
+        push_arguments: impl FnOnce() -> Result<()>,
+    ) -> Result<Value<'a>> {
+        let handler = self.push_handler()?;
+        let chunk = self.load(source, "=[halua]", None)?;
+        push_arguments()?;
+        self.call(handler, chunk).map(|()| chunk)
+    }
 
-impl Stack<'_> {
     /// Whether the running metamethod was called by Lua's own `table[name]`, whatever scripts have
     /// done to the library since.
     pub(crate) fn is_called_by_table(self, name: &str) -> Result<bool> {

@@ -2,8 +2,8 @@
 //!
 //! Three rules make it safe to write ordinary Rust, destructors and all, on the floors above:
 //!
-//! 1. **Nothing here raises.** A C call that can raise runs under [`Stack::protect`] and comes back
-//!    as a `Result`. The one `lua_error` is the trampoline's, after every Rust value has dropped.
+//! 1. **Nothing raises through Rust's values.** A C call that can raise runs under [`Stack::protect`] and comes back
+//!    as a `Result`. The trampoline and the time limit's hook raise once every Rust value has dropped.
 //! 2. **No panic crosses C.** The trampoline catches them all.
 //! 3. **Code pops only what it pushed**, and does not use a [`Value`] or [`Table`] once its slot is
 //!    popped. The floors above keep this rule, and check it wherever users' code has run.
@@ -11,6 +11,7 @@
 //! Reads and writes of stack slots go through `prim`, which is either the C API or direct slots.
 
 mod allocator;
+mod allowance;
 mod api;
 mod batch;
 mod bridge;
@@ -18,7 +19,9 @@ mod compare;
 mod finalize;
 mod function;
 mod glance;
+mod guards;
 mod libraries;
+mod limits;
 mod links;
 #[cfg(feature = "module")]
 mod module;
@@ -32,6 +35,7 @@ mod trampoline;
 mod userdata;
 mod value;
 mod version;
+mod weak;
 
 cfg_select! {
     all(
@@ -54,17 +58,20 @@ cfg_select! {
     }
 }
 
-use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
 
 use mlua::ffi;
 
+pub(crate) use allowance::MAX_NESTING;
+pub use allowance::Scale;
 pub use api::Scalar;
 pub(crate) use api::Via;
 pub(crate) use batch::Batch;
 pub(crate) use finalize::{Finalize, Finalizer};
 pub(crate) use glance::Glance;
+pub(crate) use guards::guard_libraries;
 pub(crate) use libraries::{open, restrict};
+pub(crate) use limits::shrink_by;
 #[cfg(feature = "module")]
 pub(crate) use module::open_module;
 pub(crate) use pinned::{Pinned, Ref, Version};
@@ -77,6 +84,7 @@ pub(crate) use userdata::{Marked, Metatable, USERDATA_ALIGN};
 pub(crate) use value::Kind;
 pub use value::Value;
 pub(crate) use version::tables_ignore;
+pub(crate) use weak::WeakTable;
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -132,6 +140,13 @@ impl<'a> Stack<'a> {
     pub(crate) fn at(self, index: c_int) -> Value<'a> {
         debug_assert!(index > 0);
         Value { stack: self, index, _padding: 0 }
+    }
+
+    /// A value that is missing, whatever is pushed later. Users' code gets this in place of one past
+    /// the top, since it could keep that until something else has the index.
+    #[inline(always)]
+    pub(crate) fn absent(self) -> Value<'a> {
+        self.at(c_int::MAX / 2)
     }
 
     /// The value on top.
@@ -269,46 +284,4 @@ impl<'a> Stack<'a> {
         }
         Ok(self.last())
     }
-
-    /// Runs `body` one level deeper inside a nested value. The bound stops cycles, and keeps a
-    /// deep value from overflowing the host's stack.
-    #[inline]
-    pub(crate) fn nested<R>(self, body: impl FnOnce() -> Result<R>) -> Result<R> {
-        descend(&self.shared.nesting, MAX_NESTING.into(), body)
-    }
-
-    /// Runs `body` inside a wrapper such as `Box`, through which a type can recurse without
-    /// reading any deeper into the value.
-    #[inline]
-    pub(crate) fn wrapped<R>(self, body: impl FnOnce() -> Result<R>) -> Result<R> {
-        descend(&self.shared.wrapping, 3 * u16::from(MAX_NESTING), body)
-    }
 }
-
-/// Runs `body` with `depth` one higher, unless that would pass `most`.
-#[inline(always)]
-fn descend<R>(depth: &Cell<u16>, most: u16, body: impl FnOnce() -> Result<R>) -> Result<R> {
-    struct Level<'a>(&'a Cell<u16>);
-    impl Drop for Level<'_> {
-        #[inline]
-        fn drop(&mut self) {
-            self.0.set(self.0.get() - 1);
-        }
-    }
-    if depth.get() >= most {
-        return Err(too_deep());
-    }
-    depth.set(depth.get() + 1);
-    let _level = Level(depth);
-    body()
-}
-
-#[cold]
-pub(crate) fn too_deep() -> Error {
-    let message =
-        format_args!("nested more than {MAX_NESTING} levels deep; does it contain itself?");
-    Error::of(ErrorKind::Limit, message)
-}
-
-/// How many tables deep a value may be, in either direction.
-pub(crate) const MAX_NESTING: u8 = 128;

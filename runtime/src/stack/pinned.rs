@@ -21,7 +21,7 @@ impl Pinned {
         let stack = value.stack;
         stack.reserve(3)?;
         value.push()?;
-        // SAFETY: the value is on top, and there is room. Storing it runs no finalizer.
+        // SAFETY: the value is on top, and there is room. Storing it raises only for memory.
         unsafe {
             if stack.has_memory() {
                 Ok(Self::of_top(stack.state()))

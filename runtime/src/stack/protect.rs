@@ -159,6 +159,11 @@ impl<'a> Stack<'a> {
     pub(super) fn pop_error(self, status: c_int) -> Error {
         let value = self.last();
         let raised = self.shared.raised.take();
+        // Whatever became of that error on its way out, it is the cause.
+        if let Some(overrun) = self.overrun() {
+            self.truncate(value.index - 1);
+            return overrun;
+        }
         let error = match (status, value.bytes().map(std::str::from_utf8)) {
             (ffi::LUA_ERRMEM, _) | (_, Some(Ok("not enough memory"))) => {
                 Error::of(ErrorKind::Memory, "not enough memory")
@@ -202,7 +207,7 @@ impl<'a> Stack<'a> {
         let _scope = self.scope();
         // The protected call is a level of its own on the running thread.
         let level = level + c_int::from(thread == self.state());
-        // SAFETY: both threads are valid, and the body leaves one string.
+        // SAFETY: both threads are valid, another one has room for two values, and the body leaves one string.
         let traced = unsafe {
             self.protect(0, 1, |state| ffi::luaL_traceback(state, thread, std::ptr::null(), level))
         };

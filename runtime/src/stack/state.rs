@@ -10,6 +10,8 @@ use std::rc::{Rc, Weak};
 
 use mlua::{Lua, WeakLua, ffi};
 
+use super::allowance::Allowance;
+use super::limits::Limits;
 use super::pinned::{References, Version};
 use super::store::Store;
 use super::{Pinned, Stack, allocator, api, check_layout, finalize, prim, version};
@@ -20,15 +22,14 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) struct Shared {
     /// The thread of the innermost running binding, or else the main thread.
     pub(super) current: Cell<*mut ffi::lua_State>,
+    pub(super) main: *mut ffi::lua_State,
     /// The function that runs `job`. Some Luas allocate to push a C function, so it is kept ready.
     pub(super) runner: OnceCell<Pinned>,
     pub(super) job: Cell<Option<NonNull<Job<'static>>>>,
     /// The address of the userdata that the host has for null, or zero.
     pub(super) null: Cell<usize>,
-    /// How many tables deep the running conversions are.
-    pub(super) nesting: Cell<u16>,
-    /// How many wrappers deep they are. See [`Stack::wrapped`].
-    pub(super) wrapping: Cell<u16>,
+    pub(super) allowance: Allowance,
+    pub(super) limits: OnceCell<Limits>,
     pub(super) trusted_allocator: usize,
     /// The last error raised into Lua, which sees only its message.
     pub(super) raised: Cell<Option<Error>>,
@@ -75,6 +76,11 @@ impl Shared {
         let (main, registry) = set_up(lua, |state| {
             // SAFETY: the closure has room. LuaJIT allocates for the first address in each region.
             unsafe {
+                // Lua makes these messages where nothing is protected, unless it has them already.
+                for message in [c"error in error handling", c"C stack overflow"] {
+                    ffi::lua_pushstring(state, message.as_ptr());
+                    version::new_reference(state);
+                }
                 ffi::lua_pushvalue(state, ffi::LUA_REGISTRYINDEX);
                 ffi::lua_pushlightuserdata(state, api::HIDDEN_KEY as *mut _);
                 ffi::lua_pushlightuserdata(state, (&raw const api::MARK).cast_mut().cast());
@@ -87,8 +93,9 @@ impl Shared {
             job: Cell::new(None),
             null: Cell::new(0),
             current: Cell::new(main),
-            nesting: Cell::new(0),
-            wrapping: Cell::new(0),
+            main,
+            allowance: Allowance::default(),
+            limits: OnceCell::new(),
             trusted_allocator: allocator::trusted(),
             raised: Cell::new(None),
             traceback: Cell::new(None),
@@ -135,6 +142,7 @@ impl Shared {
     pub(crate) fn enter<R>(&self, body: impl FnOnce(Stack<'_>) -> Result<R>) -> Result<R> {
         let _open = self.lua()?;
         self.check_depth()?;
+        let _limited = self.limits.get().map(|limits| limits.begin(self));
         let stack = self.stack();
         let _scope = stack.scope();
         stack.release_swept();
@@ -229,7 +237,8 @@ fn set_up<R>(lua: &Lua, body: impl FnOnce(*mut ffi::lua_State) -> R + Copy) -> R
     Ok(result.expect("the closure ran"))
 }
 
-unsafe extern "C-unwind" fn run_job(state: *mut ffi::lua_State) -> c_int {
+#[inline(never)]
+pub(super) unsafe extern "C-unwind" fn run_job(state: *mut ffi::lua_State) -> c_int {
     // SAFETY: the upvalue points to the `Shared`, whose job outlives the call that runs it.
     unsafe {
         let job = (*prim::upvalue(state, 1).cast::<Shared>()).job.take();
@@ -246,7 +255,7 @@ fn stack_address() -> usize {
 /// A state never leaves its thread, so the end of the stack is found once. The reserve holds the
 /// 200 nested C calls that Lua allows between two of halua's checks.
 fn stack_reserve() -> std::ops::Range<usize> {
-    const RESERVE: usize = 1 << 20;
+    const RESERVE: usize = if version::HAS_LARGE_FRAMES { 3 << 20 } else { 1 << 20 };
     let remaining = stacker::remaining_stack().unwrap_or(2 * RESERVE);
     let end = stack_address().saturating_sub(remaining);
     end..end + RESERVE.min(remaining / 2)

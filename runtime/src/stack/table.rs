@@ -2,7 +2,6 @@
 
 use std::ffi::{CStr, c_int, c_void};
 use std::marker::PhantomData;
-use std::rc::Rc;
 
 use mlua::ffi;
 
@@ -104,20 +103,6 @@ impl<'a> Stack<'a> {
             })?;
         }
         Ok(Table(self.last()))
-    }
-
-    /// Pushes an empty table that does not keep its values alive.
-    pub(crate) fn push_weak_table(self) -> Result<Table<'a>> {
-        struct Weak(Pinned);
-        let Weak(metatable) = self.stored(0, || {
-            let metatable = self.push_table(0, 1)?;
-            self.push_literal(c"v")?;
-            metatable.pop_field(c"__mode")?;
-            Ok(Rc::new(Weak(Pinned::new(metatable.0)?)))
-        })?;
-        let table = self.push_table(0, 1)?;
-        table.0.adopt(metatable)?;
-        Ok(table)
     }
 
     #[inline]
@@ -307,6 +292,10 @@ impl<'a> Table<'a> {
             match ffi::lua_type(self.state(), -2) {
                 ffi::LUA_TNIL => "nil",
                 ffi::LUA_TNUMBER if ffi::lua_tonumber(self.state(), -2).is_nan() => "NaN",
+                // A vector can hold a NaN too.
+                _ if cfg!(feature = "luau") && ffi::lua_rawequal(self.state(), -2, -2) == 0 => {
+                    "NaN"
+                }
                 _ => return Ok(()),
             }
         };

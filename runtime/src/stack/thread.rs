@@ -4,6 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
+use super::limits::hook;
 use super::{Ref, Stack, version};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -78,6 +79,12 @@ impl Thread {
     /// A finalizer could close the failed thread while its frames are being read, so on the Luas
     /// that have both, the collector waits.
     fn traceback(&self, stack: Stack<'_>) -> Option<String> {
+        // Some Luas push on the failed thread, where nothing would catch a lack of memory.
+        let may_grow = !version::GROWING_RAISES || stack.has_memory();
+        // SAFETY: the anchor keeps the thread, and growing its stack does not raise.
+        if !may_grow || unsafe { ffi::lua_checkstack(self.state, 2) } == 0 {
+            return None;
+        }
         // SAFETY: the state is valid, and these options take no arguments and do not raise.
         #[cfg(any(feature = "lua54", feature = "lua55"))]
         unsafe {
@@ -99,8 +106,8 @@ impl Thread {
     fn run(&self, stack: Stack<'_>, args: c_int) -> Result<Resumed> {
         stack.reserve(1)?;
         let mut results = 0;
-        // SAFETY: the thread is new or suspended, and has its arguments. Resuming does not raise.
-        // What it leaves is popped, or moved to where there is room.
+        // SAFETY: the thread is new or suspended, and has its arguments. Resuming does not raise, as
+        // the state keeps its message ready. What it leaves is popped, or moved to where there is room.
         unsafe {
             match ffi::lua_resume(self.state, stack.state(), args, &mut results) {
                 ffi::LUA_OK => Ok(Resumed::Finished),
@@ -114,7 +121,9 @@ impl Thread {
                     let traceback = self.traceback(stack);
                     stack.shared.raised.set(raised);
                     let error = stack.pop_error(status).traced(traceback);
-                    version::close_thread(self.state, stack.state());
+                    if !hook::was_stopped(self.state) {
+                        version::close_thread(self.state, stack.state());
+                    }
                     Err(error)
                 }
             }

@@ -188,15 +188,10 @@ fn push_error(stack: Stack<'_>, error: Error) -> Result<()> {
 }
 
 impl Stack<'_> {
-    /// `cube.lua:12: `, for the innermost script code that is running. It looks past C functions
-    /// such as `pcall`, and past halua's own Lua code.
+    /// `cube.lua:12: `, for the innermost script code that is running.
     pub(crate) fn caller_place(self) -> String {
-        const LEVELS: c_int = 8;
         // SAFETY: the state is valid.
-        let mut places =
-            (1..LEVELS).map_while(|level| unsafe { version::place(self.state(), level) });
-        let place = places.find(|(source, line)| *line > 0 && !source.starts_with("[halua"));
-        place.map_or_else(String::new, |(source, line)| format!("{source}:{line}: "))
+        unsafe { version::script_place(self.state(), 1) }
     }
 
     /// Whether the running `__index` serves a method call (`a:b()`), where this Lua can tell.

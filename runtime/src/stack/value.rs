@@ -57,7 +57,14 @@ impl<'a> Value<'a> {
     /// The bytes of a string, without a copy. Anything else is an error.
     #[inline(always)]
     pub fn as_bytes(self) -> Result<&'a [u8]> {
-        self.bytes().ok_or_else(|| self.mismatch("string"))
+        // A shorter string is in proportion to the entry that holds it.
+        const LONG: usize = 256;
+        let bytes = self.bytes().ok_or_else(|| self.mismatch("string"))?;
+        if bytes.len() > LONG {
+            std::hint::cold_path();
+            self.stack.spend(bytes.len())?;
+        }
+        Ok(bytes)
     }
 
     /// The text of a UTF-8 string, without a copy. Anything else is an error.
@@ -152,6 +159,12 @@ impl<'a> Value<'a> {
     pub(crate) fn is_missing(self) -> bool {
         // SAFETY: the state is valid.
         unsafe { prim::is_past_top(self.stack.state(), self.index) }
+    }
+
+    /// The value, or else [`Stack::absent`].
+    #[inline(always)]
+    pub(crate) fn settled(self) -> Self {
+        if self.is_missing() { self.stack.absent() } else { self }
     }
 
     #[inline(always)]

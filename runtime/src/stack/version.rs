@@ -55,6 +55,17 @@ pub(super) const FINALIZES_AGAIN: bool = HAS_INTEGERS;
 const GROWING_LOSES_ELEMENTS: bool =
     cfg!(any(feature = "lua51", feature = "lua52", feature = "luajit"));
 
+/// Whether `lua_checkstack` raises when memory runs out.
+pub(super) const GROWING_RAISES: bool =
+    cfg!(all(any(feature = "lua51", feature = "luajit"), not(feature = "vendored")));
+
+/// Whether library functions such as `gsub` keep a buffer of 8 KiB on the host's stack.
+pub(super) const HAS_LARGE_FRAMES: bool =
+    cfg!(any(feature = "lua51", feature = "lua52", feature = "lua53"));
+
+/// Whether a script can give a table a finalizer.
+pub(super) const TABLES_HAVE_FINALIZERS: bool = HAS_INTEGERS || cfg!(feature = "lua52");
+
 /// Whether a finalizer's error is raised from whichever allocation happened to run it.
 pub(super) const FINALIZERS_RAISE: bool =
     !cfg!(any(feature = "lua54", feature = "lua55", feature = "luau"));
@@ -70,8 +81,11 @@ cfg_select! {
         /// How many slots stay free, for the protected call that grows the stack.
         const SPARE: c_int = 3;
 
-        /// Whether there is room for `count` more values. Here `lua_checkstack` can raise, so this
-        /// counts on only the room that every frame has.
+        /// How many values a frame may have.
+        const MAX_FRAME: c_int = 8000;
+
+        /// Whether there is room for `count` more values. It counts on only the room that every
+        /// frame has, because of [`GROWING_RAISES`].
         #[inline]
         pub(super) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
             // SAFETY: by the module's contract.
@@ -93,16 +107,17 @@ cfg_select! {
             // SAFETY: the first two slots are spare ones, or were freed by a call that returned. Once
             // the stack has grown under protection, it has the memory.
             unsafe {
-                if ffi::lua_checkstack(state, 2) == 0 {
+                if GROWING_RAISES && ffi::lua_checkstack(state, 2) == 0 {
                     return Err(ErrorKind::Limit);
                 }
                 let data = (&raw const count).cast_mut().cast();
-                let status = if has_memory { 0 } else { ffi::lua_cpcall(state, grow, data) };
+                let status = if has_memory || !GROWING_RAISES { 0 } else { ffi::lua_cpcall(state, grow, data) };
                 if status != 0 {
                     ffi::lua_pop(state, 1);
                 }
                 match status {
                     0 if ffi::lua_checkstack(state, count) != 0 => Ok(()),
+                    0 if count < MAX_FRAME - ffi::lua_gettop(state) => Err(ErrorKind::Memory),
                     ffi::LUA_ERRMEM => Err(ErrorKind::Memory),
                     _ => Err(ErrorKind::Limit),
                 }
@@ -211,9 +226,41 @@ pub(super) unsafe fn push_preloads(state: *mut lua_State) {
     }
 }
 
+/// `cube.lua:12: `, for the innermost script code from `level` calls out. It looks past C functions
+/// such as `pcall`, and past halua's own Lua code.
+pub(super) unsafe fn script_place(state: *mut lua_State, level: c_int) -> String {
+    const LEVELS: c_int = 8;
+    // SAFETY: by the module's contract.
+    let mut places = (level..LEVELS).map_while(|level| unsafe { place(state, level) });
+    let place = places.find(|(source, line)| *line > 0 && !source.starts_with("[halua"));
+    place.map_or_else(String::new, |(source, line)| format!("{source}:{line}: "))
+}
+
+/// Whether any function is running on the thread.
+pub(super) unsafe fn is_in_call(state: *mut lua_State) -> bool {
+    // SAFETY: the record is plain data, for which zero is valid.
+    unsafe {
+        cfg_select! {
+            feature = "luau" => ffi::lua_stackdepth(state) > 0,
+            _ => ffi::lua_getstack(state, 0, &mut std::mem::zeroed()) != 0,
+        }
+    }
+}
+
+/// What `<` gives for two values in the frame. It can raise.
+pub(super) unsafe fn is_less(state: *mut lua_State, left: c_int, right: c_int) -> bool {
+    // SAFETY: by the caller's promise.
+    unsafe {
+        cfg_select! {
+            any(feature = "lua51", feature = "luajit", feature = "luau") => ffi::lua_lessthan(state, left, right) != 0,
+            _ => ffi::lua_compare(state, left, right, ffi::LUA_OPLT) != 0,
+        }
+    }
+}
+
 /// The source and the line of the function `level` calls out, if the stack is that deep. The line is
 /// not positive for a C function.
-pub(super) unsafe fn place(state: *mut lua_State, level: c_int) -> Option<(String, c_int)> {
+unsafe fn place(state: *mut lua_State, level: c_int) -> Option<(String, c_int)> {
     // SAFETY: the record is plain data, for which zero is valid. These options allocate nothing, and
     // the source's name ends in a NUL.
     unsafe {

@@ -176,7 +176,9 @@ impl<'a> Entries<'a> {
     /// The table's own entries, and those of `fields` that it inherits.
     fn of(table: Table<'a>, fields: &[&str]) -> Result<Self> {
         let stack = table.value().stack();
-        let list = stack.push_table(2 * table.count()?, 0)?;
+        let parts = 2 * table.count()?;
+        stack.spend_on::<mlua::Value>(parts)?;
+        let list = stack.push_table(parts, 0)?;
         let mut len = 0;
         let mut add = |key: Value<'a>, value: Value<'a>| {
             [key, value].into_iter().try_for_each(|part| {

@@ -1,0 +1,93 @@
+//! The memory limit, on both sides.
+
+use std::collections::HashMap;
+
+use halua::ErrorKind;
+use halua::prelude::*;
+
+#[derive(LuaEntity, Clone, Default)]
+struct Store {
+    name: String,
+    numbers: Vec<f64>,
+    texts: Vec<String>,
+    lists: Vec<Vec<String>>,
+    named: HashMap<String, bool>,
+}
+
+const LIMIT: usize = 2 << 20;
+
+fn limited() -> Runtime {
+    let rt = Runtime::builder().memory_limit(LIMIT).build().unwrap();
+    rt.set("store", Store::default()).unwrap();
+    rt.class::<Store>("stored", "").unwrap();
+    rt.exec("big = ('x'):rep(50000)").unwrap();
+    rt
+}
+
+#[test]
+fn reaching_the_limit_is_an_error_and_the_next_call_works() {
+    for script in [
+        "local t = {} while true do t[#t + 1] = {} end",
+        "local s = 'x' while true do s = s .. s end",
+        "local _ = ('x'):rep(2^29)",
+        "coroutine.wrap(function() local t = {} while true do t = {t} end end)()",
+    ] {
+        let rt = limited();
+        let error = rt.exec(script).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Memory, "{script}: {error}");
+        assert!(rt.lua().used_memory() <= LIMIT);
+        assert_eq!(rt.eval::<usize>("#('y'):rep(100000)").unwrap(), 100_000, "{script}");
+    }
+}
+
+#[test]
+fn a_script_cannot_grow_rusts_data_past_the_limit_in_one_call() {
+    for step in [
+        "store.numbers:push(i)",
+        "store.texts[i] = big",
+        "store.texts:push('') store.texts[i] = big",
+        "store.named[big .. i] = true",
+        "store.name = big kept[i] = store:clone()",
+        "store.name = big spawn(stored, store)",
+        "kept[i] = store.texts store.texts = {big}",
+        "store.lists:push({big}) local _ = store.lists[1] kept[i] = store.lists:remove(1)",
+    ] {
+        let rt = limited();
+        let error = rt.exec(format!("local kept = {{}} for i = 1, 1e6 do {step} end")).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Memory, "{step}: {error}");
+        assert!(
+            error.to_string().contains("may add only so much to Rust's data"),
+            "{step}: {error}"
+        );
+        rt.exec("store.texts:push(big)").unwrap();
+    }
+}
+
+#[test]
+fn what_a_script_replaces_removes_or_lets_go_of_does_not_count() {
+    for step in [
+        "store.name = big",
+        "store.texts:push(big) store.texts[1] = nil",
+        "store.named[big] = true store.named[big] = nil",
+        "local _ = store.texts store.texts = {big}",
+        "store.name = big store:clone()",
+        "store.name = big despawn(spawn(stored, store))",
+    ] {
+        limited().exec(format!("for i = 1, 300 do {step} end")).expect(step);
+    }
+}
+
+#[test]
+fn the_hosts_own_data_does_not_count() {
+    let rt = limited();
+    rt.set("store", Store { name: "x".repeat(2 * LIMIT), ..Store::default() }).unwrap();
+    rt.exec("store.texts:push(big)").unwrap();
+}
+
+#[test]
+fn a_limit_that_leaves_no_room_is_refused() {
+    for limit in [0, 1000] {
+        let error = Runtime::builder().memory_limit(limit).build().unwrap_err();
+        assert!(error.to_string().starts_with(&format!("the memory limit is {limit} bytes, but")));
+    }
+}
