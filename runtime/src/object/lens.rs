@@ -39,6 +39,8 @@ pub unsafe trait Lens: 'static {
     type Value: 'static;
     const VIEW: Option<View> = None;
     const FILLS_HOLES: bool = false;
+    /// Whether `give` moves objects, which `write` might not be able to clone.
+    const HOLDS_OBJECTS: bool = false;
     const FROM_BYTES: Option<FromBytes<Self::Value>> = None;
 
     fn read(value: Value<'_>) -> Result<Self::Value>;
@@ -162,6 +164,7 @@ impl<T: Live> Live for Option<T> {
 unsafe impl<T: Live> Lens for OptionOf<T> {
     type Value = Option<T>;
     const FILLS_HOLES: bool = true;
+    const HOLDS_OBJECTS: bool = T::Lens::HOLDS_OBJECTS;
     const VIEW: Option<View> = match T::Lens::VIEW {
         Some(inner) => Some(View { project: Some(Self::target), optional: true, ..inner }),
         None => None,
@@ -201,6 +204,7 @@ impl<T: Live> Live for Box<T> {
 unsafe impl<T: Live> Lens for BoxOf<T> {
     type Value = Box<T>;
     const FILLS_HOLES: bool = T::Lens::FILLS_HOLES;
+    const HOLDS_OBJECTS: bool = T::Lens::HOLDS_OBJECTS;
     const VIEW: Option<View> = match T::Lens::VIEW {
         Some(inner) => Some(View { project: Some(Self::target), ..inner }),
         None => None,

@@ -192,6 +192,7 @@ impl<T: Live, const N: usize> Live for [T; N] {
 // SAFETY: the view's operations are made for `C`, which is the value itself.
 unsafe impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> Lens for ListOf<C, L, NUMBERS> {
     type Value = C;
+    const HOLDS_OBJECTS: bool = L::HOLDS_OBJECTS;
     const VIEW: Option<View> = match C::MAY_BE_TEXT && L::FROM_BYTES.is_some() {
         true => None,
         false => Some(View::of(|| Self::TYPE)),
@@ -355,8 +356,9 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
         let n = position(key)?;
         let spot = Self::spot(owner, key, &n);
         // SAFETY: as in `set`.
-        let taken = unsafe {
+        unsafe {
             let spare = if L::VIEW.is_none() { None } else { spare_views(spot)? };
+            let copy = spot.copy_ahead::<L>()?;
             let mut shifted = None;
             let taken = spot.take::<L>(None, Self::ROOM, |list| match Self::len(list) {
                 len if n >= len => Err(out_of_range(len)),
@@ -366,9 +368,8 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
                 }
             })?;
             follow(spot, shifted)?;
-            taken
-        };
-        taken.give::<L>(key.stack())
+            taken.give::<L>(key.stack(), copy)
+        }
     }
 }
 

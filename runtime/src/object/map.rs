@@ -77,6 +77,7 @@ pub struct MapOf<M, L>(PhantomData<(M, L)>);
 // SAFETY: the view's operations are made for `M`, which is the value itself.
 unsafe impl<M: Map, L: Lens<Value = M::Item>> Lens for MapOf<M, L> {
     type Value = M;
+    const HOLDS_OBJECTS: bool = L::HOLDS_OBJECTS;
     const VIEW: Option<View> = Some(View::of(|| Self::TYPE));
 
     fn read(value: Value<'_>) -> Result<M> {
@@ -187,10 +188,11 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
         // SAFETY: as in `get`. Assigning never follows the spot's key, so the key may move into the
         // map, which the closure has borrowed exclusively.
         unsafe {
-            if value.is_nil() {
-                return Self::take(owner, given, Some(Lock::Replaced)).map(drop);
-            }
             let (key, label) = Self::key(given)?;
+            if value.is_nil() {
+                return Self::take(Self::spot(owner, label, &key), &key, Some(Lock::Replaced))
+                    .map(drop);
+            }
             Self::spot(owner, label, std::ptr::null()).assign::<L>(
                 value,
                 Self::room(&key),
@@ -200,18 +202,21 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
     }
 
     unsafe fn remove<'a>(owner: Node<'a>, given: Value<'a>) -> Result<()> {
-        // SAFETY: by the caller's promise.
-        unsafe { Self::take(owner, given, None)? }.give::<L>(given.stack())
+        let (key, label) = Self::key(given)?;
+        let spot = Self::spot(owner, label, &key);
+        // SAFETY: as in `get`.
+        unsafe {
+            let copy = spot.copy_ahead::<L>()?;
+            Self::take(spot, &key, None)?.give::<L>(given.stack(), copy)
+        }
     }
 
     unsafe fn take<'a>(
-        owner: Node<'a>,
-        given: Value<'a>,
+        spot: Spot<'a>,
+        key: &M::Key,
         lock: Option<Lock>,
     ) -> Result<Taken<'a, M::Item>> {
-        let (key, label) = Self::key(given)?;
-        let spot = Self::spot(owner, label, &key);
         // SAFETY: as in `get`. The closure runs while the map is borrowed exclusively.
-        unsafe { spot.take::<L>(lock, Self::room(&key), |map| Ok((*map.cast::<M>()).take(&key))) }
+        unsafe { spot.take::<L>(lock, Self::room(key), |map| Ok((*map.cast::<M>()).take(key))) }
     }
 }

@@ -398,6 +398,7 @@ pub struct ObjectLens<T>(PhantomData<T>);
 // SAFETY: the view's type is `T`'s own.
 unsafe impl<T: LuaEntity> Lens for ObjectLens<T> {
     type Value = T;
+    const HOLDS_OBJECTS: bool = true;
     const VIEW: Option<View> = if T::IDENTITY.is_some() { None } else { Some(View::of(T::ty)) };
 
     #[inline]

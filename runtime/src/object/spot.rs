@@ -64,6 +64,26 @@ impl<'a> Spot<'a> {
         self,
         write: impl for<'s> FnOnce(&T, Slot<'s>) -> Result<Filled<'s>>,
     ) -> Result<()> {
+        // SAFETY: by the caller's promise.
+        unsafe { self.copy_as(Mode::Frozen, write) }
+    }
+
+    /// For a value that is about to be taken out for the script: converts it first, so that it stays
+    /// if that fails. Objects move instead, and a value that has a view goes to that.
+    pub(super) unsafe fn copy_ahead<L: Lens>(self) -> Result<Option<Value<'a>>> {
+        if L::HOLDS_OBJECTS || (L::VIEW.is_some() && self.view()?.is_some()) {
+            return Ok(None);
+        }
+        // SAFETY: by the caller's promise.
+        unsafe { self.copy_as(Mode::Plain, L::write) }.map(|()| Some(self.stack().last()))
+    }
+
+    #[inline(always)]
+    unsafe fn copy_as<T>(
+        self,
+        mode: Mode,
+        write: impl for<'s> FnOnce(&T, Slot<'s>) -> Result<Filled<'s>>,
+    ) -> Result<()> {
         let guard = borrow(self.owner, false)?;
         // SAFETY: the guard borrows the owner, and the spot holds a `T`.
         let value = unsafe {
@@ -73,7 +93,7 @@ impl<'a> Spot<'a> {
             }
             &*value
         };
-        Slot::offer(self.stack(), Mode::Frozen, |slot| write(value, slot)).map(drop)
+        Slot::offer(self.stack(), mode, |slot| write(value, slot)).map(drop)
     }
 
     /// Leaves the value or its view, or nil, on top. If a view of an element must be made,
@@ -267,13 +287,18 @@ impl<'a> Spot<'a> {
 }
 
 impl<'a, T> Taken<'a, T> {
-    /// Leaves the value on top, as the script's own.
-    pub(super) fn give<L: Lens<Value = T>>(self, stack: Stack<'a>) -> Result<()> {
+    /// Leaves the value on top, as the script's own, or else the `copy` that was made ahead.
+    pub(super) fn give<L: Lens<Value = T>>(
+        self,
+        stack: Stack<'a>,
+        copy: Option<Value<'a>>,
+    ) -> Result<()> {
         match self {
             Self::Nothing => stack.push_nil(),
-            Self::Value(value) => {
-                Slot::offer(stack, Mode::Plain, |slot| L::give(value, slot)).map(drop)
-            }
+            Self::Value(value) => match copy {
+                Some(copy) => copy.put(),
+                None => Slot::offer(stack, Mode::Plain, |slot| L::give(value, slot)).map(drop),
+            },
             // The view of an `Option` that Rust has since emptied.
             Self::InView(view)
                 if Node::of(view).is_some_and(|node| node.borrow(false).is_err()) =>

@@ -159,11 +159,6 @@ impl<'a> Stack<'a> {
     pub(super) fn pop_error(self, status: c_int) -> Error {
         let value = self.last();
         let raised = self.shared.raised.take();
-        // Whatever became of that error on its way out, it is the cause.
-        if let Some(overrun) = self.overrun() {
-            self.truncate(value.index - 1);
-            return overrun;
-        }
         let error = match (status, value.bytes().map(std::str::from_utf8)) {
             (ffi::LUA_ERRMEM, _) | (_, Some(Ok("not enough memory"))) => {
                 Error::of(ErrorKind::Memory, "not enough memory")
@@ -181,7 +176,8 @@ impl<'a> Stack<'a> {
             _ => self.nested(|| Ok(self.thrown_error(value))).unwrap_or_else(|error| error),
         };
         self.truncate(value.index - 1);
-        error.placed(String::new)
+        // Whatever became of an overrun on its way out, it is the cause.
+        self.overrun().unwrap_or(error).placed(String::new)
     }
 
     /// An error that keeps a thrown value, so that it can be thrown again.

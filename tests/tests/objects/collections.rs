@@ -321,3 +321,53 @@ fn collections_compare_by_identity_and_pass_as_tables() {
     assert_eq!(rt.eval::<BTreeMap<String, u8>>("e.counts").unwrap(), [("a".into(), 1)].into());
     assert_eq!(rt.eval::<Stats>("e.stats").unwrap().marks, [30, 10, 20]);
 }
+
+#[test]
+fn an_element_that_cannot_cross_is_not_removed() {
+    #[derive(halua::LuaEntity)]
+    struct Ledger {
+        list: Vec<u64>,
+        rows: Vec<Vec<u64>>,
+        map: std::collections::BTreeMap<char, u64>,
+    }
+    let rt = halua::Runtime::new().unwrap();
+    let huge = u64::MAX;
+    rt.set("l", Ledger { list: vec![huge], rows: vec![vec![huge]], map: [('a', huge)].into() })
+        .unwrap();
+    for (view, key) in [("l.list", "1"), ("l.rows", "1"), ("l.map", "'a'")] {
+        let error = rt.exec(format!("{view}:remove({key})")).unwrap_err().to_string();
+        assert!(error.contains("does not fit in a Lua integer"), "{error}");
+        assert_eq!(rt.eval::<u8>(format!("#{view}")).unwrap(), 1);
+    }
+}
+
+#[cfg(finalizers)]
+#[test]
+fn a_view_or_an_id_that_a_finalizer_brings_back_is_still_the_one() {
+    #[derive(halua::LuaEntity, Clone, Copy, PartialEq, Eq, Hash)]
+    #[lua(id)]
+    struct Tag(u8);
+    #[derive(halua::LuaEntity, Clone)]
+    struct Member {
+        hp: i64,
+    }
+    #[derive(halua::LuaEntity)]
+    struct Squad {
+        units: Vec<Member>,
+        tag: Tag,
+    }
+    for check in [
+        "s.units:remove(1) return kept[1].hp == 1 and kept[2].hp == 2 and s.units[1].hp == 2",
+        "s.units:insert(1, {hp = 0}) return kept[1].hp == 1 and rawequal(kept[2], s.units[3])",
+        "s.units[1] = {hp = 9} return kept[1].hp == 1",
+        "return rawequal(kept[1], s.units[1]) and rawequal(kept[3], s.tag)",
+    ] {
+        let rt = halua::Runtime::new().unwrap();
+        rt.set("s", Squad { units: vec![Member { hp: 1 }, Member { hp: 2 }], tag: Tag(1) })
+            .unwrap();
+        rt.exec("setmetatable({s.units[1], s.units[2], s.tag}, {__gc = function(t) kept = t end})")
+            .unwrap();
+        rt.exec("collectgarbage() collectgarbage()").unwrap();
+        assert!(rt.eval::<bool>(check).unwrap(), "{check}");
+    }
+}
