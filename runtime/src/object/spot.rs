@@ -182,6 +182,9 @@ impl<'a> Spot<'a> {
             key: key.and_then(|(_, holder)| holder),
             lock: self.lock,
         };
+        // A finalizer drops such a key, and a view that comes back without it raises.
+        let is_mortal =
+            path.key.and_then(Node::of_userdata).is_some_and(|key| key.kind.drop.is_some());
         let made = push_view(self.holder()?.0, self.owner, (view.ty)(), path)?;
         let spare = if self.views()?.is_none() { Some(self.push_views()?) } else { None };
         // Allocating may have run a finalizer that read this spot too. Its table and its view win.
@@ -191,6 +194,7 @@ impl<'a> Spot<'a> {
         if self.view()?.is_none() {
             match self.views()?.expect("the table was just set") {
                 Views::OfFields(views) => views.set(self.label, made)?,
+                Views::OfElements(views) if is_mortal => views.insert_mortal(self.label, made)?,
                 Views::OfElements(views) => views.insert(self.label, made)?,
             }
             made.push()?;

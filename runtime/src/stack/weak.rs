@@ -75,8 +75,14 @@ impl<'a> WeakTable<'a> {
     /// Files `userdata` under a label that has none. It runs no finalizer.
     pub(crate) fn insert(self, label: Value<'a>, userdata: Value<'a>) -> Result<()> {
         let _scope = self.0.0.stack.scope();
-        self.part(BY_LABEL)?.set(label, userdata)?;
+        self.insert_mortal(label, userdata)?;
         self.part(LABELS)?.set(userdata, label).inspect_err(|_| self.remove(label, userdata))
+    }
+
+    /// Like `insert`, for a userdata that is of no use once finalizers have run. It is not filed again.
+    pub(crate) fn insert_mortal(self, label: Value<'a>, userdata: Value<'a>) -> Result<()> {
+        let _scope = self.0.0.stack.scope();
+        self.part(BY_LABEL)?.set(label, userdata)
     }
 
     /// Undoes `insert`. It cannot fail once the stack has room for four values.

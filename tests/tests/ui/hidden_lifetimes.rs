@@ -1,7 +1,7 @@
 //! A proof serves only the slot or the frame that gave it, and nothing of a frame outlives its call.
 
 use halua::__private::probes::*;
-use halua::__private::{Fields, Frame, Loans, Probe, Results, entry, lend_object};
+use halua::__private::{Fields, Frame, Loans, Probe, Results, glue, lend_object};
 use halua::prelude::*;
 use halua::{Filled, Result, Slot, Value};
 
@@ -35,7 +35,7 @@ fn results_of_another_frame<'f, 'long: 'f>(results: Results<'long>) -> Results<'
 }
 
 fn frame_kept() {
-    entry(|frame| {
+    glue(|frame| {
         std::mem::forget(Box::new(&*frame) as Box<dyn std::any::Any>);
         frame.finish(())
     });
@@ -66,7 +66,7 @@ fn local_lent<'s>(slot: Slot<'s>, loans: &mut Loans<'_>) -> Result<Filled<'s>> {
 }
 
 fn capturing_entry(count: &i64) {
-    entry(move |frame| frame.finish(*count));
+    glue(move |frame| frame.finish(*count));
 }
 
 fn main() {}
