@@ -19,4 +19,5 @@ manual! {
     entities: "docs/entities.md",
     objects: "docs/objects.md",
     object_types: "docs/object-types.md",
+    safety: "docs/safety.md",
 }
