@@ -7,3 +7,4 @@ mod memory;
 mod recursion;
 mod reentry;
 mod scene;
+mod sweep;

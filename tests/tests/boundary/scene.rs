@@ -16,14 +16,14 @@ pub fn tokens() -> isize {
 }
 
 /// Counts itself, and owns heap memory, so that valgrind sees a misuse too.
-#[derive(LuaEntity)]
+#[derive(LuaEntity, PartialEq, Debug)]
 pub struct Token {
     #[lua(readonly)]
-    label: String,
+    pub label: String,
 }
 
 impl Token {
-    fn new(label: &str) -> Self {
+    pub fn new(label: &str) -> Self {
         ALIVE.set(ALIVE.get() + 1);
         Self { label: label.repeat(20) }
     }
@@ -42,7 +42,7 @@ impl Drop for Token {
 }
 
 #[derive(LuaData, Clone)]
-struct Note {
+pub struct Note {
     text: String,
     tokens: Vec<Token>,
 }
@@ -81,17 +81,17 @@ impl Chest {
 }
 
 #[lua_fn]
-fn token(label: &str) -> Token {
+pub fn token(label: &str) -> Token {
     Token::new(label)
 }
 
 #[lua_fn]
-fn echo(note: Note, _lua: &halua::mlua::Lua) -> (Note, Token) {
+pub fn echo(note: Note, _lua: &halua::mlua::Lua) -> (Note, Token) {
     (note, Token::new("e"))
 }
 
 #[lua_fn]
-fn refuse(token: Token) -> Result<(), String> {
+pub fn refuse(token: Token) -> Result<(), String> {
     Err(token.label.clone())
 }
 
