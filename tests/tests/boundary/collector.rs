@@ -5,7 +5,7 @@ use halua::Runtime;
 use crate::scene::{host, play, tokens};
 
 /// Each way that this Lua has to collect all the time.
-const MODES: &[&str] = cfg_select! {
+pub const MODES: &[&str] = cfg_select! {
     feature = "lua55" => &[
         "collectgarbage('param', 'pause', 0) collectgarbage('param', 'stepsize', 1)",
         "collectgarbage('generational') collectgarbage('param', 'minormul', 1)",

@@ -4,6 +4,7 @@
 
 mod collector;
 mod memory;
+mod mischief;
 mod recursion;
 mod reentry;
 mod scene;
