@@ -132,3 +132,37 @@ fn a_hundred_thousand_arguments_arrive_or_raise() {
         }
     });
 }
+
+#[test]
+fn an_init_that_spawns_without_end_is_an_error() {
+    survives(|rt, _| {
+        let pits = rt.class::<Token>("pit", "function pit:init() spawn(pit, seed) end").unwrap();
+        run(rt, "seed = token('s') overflows(spawn, pit, seed)");
+        assert!(pits.is_empty());
+    });
+}
+
+#[test]
+fn a_hook_that_despawns_without_end_is_an_error() {
+    survives(|rt, _| {
+        rt.class::<Token>("pit", "function pit:on_despawn() despawn(spawn(pit, seed)) end")
+            .unwrap();
+        run(rt, "seed = token('s') overflows(despawn, spawn(pit, seed))");
+    });
+}
+
+#[test]
+fn recursion_through_the_conversion_of_a_large_argument_is_an_error() {
+    #[derive(LuaData)]
+    struct Board {
+        cells: [f64; 1024],
+    }
+    #[lua_fn]
+    fn corner(board: Board) -> f64 {
+        board.cells[0]
+    }
+    survives(|rt, _| {
+        rt.bind::<corner>().unwrap();
+        run(rt, "overflows(corner, setmetatable({}, {__index = function(t) corner(t) end}))");
+    });
+}

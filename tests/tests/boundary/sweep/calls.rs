@@ -154,6 +154,35 @@ fn mlua_handles_inside_a_coroutine() {
 }
 
 #[test]
+fn a_callback_that_is_a_callable_table() {
+    sweep_script::<(token, relay)>(
+        "local callable = setmetatable({}, {__call = function(_, given) return given end})",
+        "assert(#relay(token('a'), function(given) return relay(given, callable) end).label == 20)",
+    );
+}
+
+#[test]
+fn overloads_whose_choice_needs_memory() {
+    #[derive(LuaData)]
+    struct Parcel {
+        weight: u32,
+        insured: Option<u32>,
+    }
+    #[lua_fn(name = "post")]
+    fn post_parcel(parcel: Parcel) -> u32 {
+        parcel.weight + parcel.insured.unwrap_or(0)
+    }
+    #[lua_fn(name = "post")]
+    fn post_anything(_other: mlua::Value) -> u32 {
+        0
+    }
+    sweep_script::<(post_parcel, post_anything)>(
+        "",
+        "assert(post {weight = 3} == 3, 'the wrong overload ran')",
+    );
+}
+
+#[test]
 fn results_that_need_a_larger_stack() {
     #[lua_fn]
     fn count_up() -> Variadic<u32> {

@@ -201,3 +201,18 @@ fn reloading_a_helper() {
         },
     );
 }
+
+#[test]
+fn a_class_that_could_not_load_leaves_its_name_free() {
+    sweep_in(
+        bare_runtime,
+        |_| Ok(Cell::new(false)),
+        |rt, is_loaded| {
+            if !is_loaded.get() {
+                rt.class::<Imp>("imp", "imp.speed = 3")?;
+                is_loaded.set(true);
+            }
+            rt.get("imp.speed").map(|speed: u32| assert_eq!(speed, 3))
+        },
+    );
+}

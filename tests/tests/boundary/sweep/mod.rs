@@ -69,7 +69,7 @@ fn sweep_in<S>(
         match outcome {
             // Lua does without some memory, such as a larger table of strings.
             Ok(Ok(())) => {}
-            Ok(Err(error)) if is_about_memory(&error) && plan.may_fail() => errors += 1,
+            Ok(Err(error)) if error.kind() == ErrorKind::Memory && plan.may_fail() => errors += 1,
             Ok(Err(error)) => fault(format!("failed with {:?}: {error}", error.kind())),
             Err(_) => fault("panicked".into()),
         }
@@ -103,12 +103,6 @@ fn sweep_in<S>(
     println!("{name}: {} failure points, {errors} errors", points.len());
     assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
     assert!(errors > 0, "no run was short of memory");
-}
-
-/// A stack that finds no memory to grow into is reported as one that is full.
-fn is_about_memory(error: &halua::Error) -> bool {
-    error.kind() == ErrorKind::Memory
-        || (error.kind() == ErrorKind::Limit && error.to_string().contains("too many values"))
 }
 
 /// Removes the libraries. Loading a class or a helper walks all that the globals reach, and on

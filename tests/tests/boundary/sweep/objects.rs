@@ -179,3 +179,8 @@ fn ids() {
          for n = 1, 5 do assert(rawequal(seats[n], seat(n))) end",
     );
 }
+
+#[test]
+fn collecting_an_object() {
+    sweep_script::<token>("", "token('g') collectgarbage()");
+}
