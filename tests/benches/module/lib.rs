@@ -2,8 +2,22 @@
 
 #![allow(dead_code, reason = "the shared files also serve the checks on scaling")]
 
+#[path = "../speed/calls/mod.rs"]
+mod calls;
+#[path = "../speed/game/mod.rs"]
+mod game;
+#[path = "../speed/objects/mod.rs"]
+mod objects;
+#[path = "../speed/options.rs"]
+mod options;
+#[path = "../speed/report.rs"]
+mod report;
 #[path = "../speed/rows.rs"]
 mod rows;
+#[path = "../speed/startup.rs"]
+mod startup;
+#[path = "../speed/timing.rs"]
+mod timing;
 #[path = "../speed/with_halua.rs"]
 mod with_halua;
 #[path = "../speed/with_mlua.rs"]
@@ -31,10 +45,11 @@ fn new_state() -> Lua {
 mod speed {
     use halua::prelude::*;
 
-    use crate::rows;
+    use crate::options::Options;
+    use crate::timing;
 
     #[lua_fn]
-    fn run(names: Variadic<String>) -> halua::Result<()> {
-        rows::run(&rows::Filter(names.0), None)
+    fn run(args: Variadic<String>) -> halua::Result<()> {
+        timing::run(&Options::parse_or_exit(args.0), None).map(drop)
     }
 }

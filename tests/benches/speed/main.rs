@@ -1,17 +1,25 @@
 //! Times halua beside mlua and a hand-written C API binding, interleaved in one process.
 //!
 //! `cargo bench` runs everything. `cargo bench --bench speed -- tick10k views` runs the rows and
-//! groups so named.
+//! groups so named, and `-- --help` lists the options.
 
+mod calls;
+mod chart;
+mod game;
+mod objects;
+mod options;
+mod report;
 mod rows;
 mod scaling;
+mod startup;
+mod timing;
 #[cfg(any(feature = "lua54", feature = "lua55"))]
 mod with_c;
 mod with_halua;
 mod with_mlua;
 mod work;
 
-use rows::Filter;
+use options::{Interface, Options};
 
 #[global_allocator]
 static HEAP: halua_tests::heap::Counting = halua_tests::heap::Counting;
@@ -22,13 +30,20 @@ fn new_state() -> mlua::Lua {
     mlua::Lua::new()
 }
 
-fn main() -> halua::Result<()> {
-    let filter = Filter(std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect());
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let options = Options::parse_or_exit(std::env::args().skip(1));
     let in_c = cfg_select! {
         any(feature = "lua54", feature = "lua55") => Some(with_c::bind as _),
         _ => None,
     };
-    rows::run(&filter, in_c)?;
-    println!();
-    if rows::IS_DEFAULT { scaling::run(&filter) } else { Ok(()) }
+    let timings = timing::run(&options, in_c)?;
+    if options.chart {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/speed.svg");
+        svg::save(path, &chart::draw(&timings))?;
+    }
+    if rows::IS_DEFAULT && options.interface == Interface::default() {
+        println!();
+        scaling::run(&options)?;
+    }
+    Ok(())
 }

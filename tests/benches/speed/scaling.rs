@@ -6,24 +6,12 @@ use halua::Result;
 use halua::prelude::*;
 use halua_tests::heap;
 
-use crate::rows::{Filter, best_of, verdict};
+use crate::objects::with_halua::Wide;
+use crate::options::{Interface, Options};
+use crate::report::verdict;
+use crate::timing::best_of;
 use crate::with_halua::{self, Bag, CUBE, Cube};
 use crate::work::{CUBE_SCRIPT, WORKLOADS};
-
-macro_rules! wide {
-    ($($field:ident)*) => {
-        #[derive(LuaEntity, Default)]
-        struct Wide { $($field: i64),* }
-    };
-}
-
-wide! {
-    p00 p01 p02 p03 p04 p05 p06 p07 p08 p09 p10 p11 p12 p13 p14 p15 p16 p17 p18 p19
-    p20 p21 p22 p23 p24 p25 p26 p27 p28 p29 p30 p31 p32 p33 p34 p35 p36 p37 p38 p39
-    p40 p41 p42 p43 p44 p45 p46 p47 p48 p49 p50 p51 p52 p53 p54 p55 p56 p57 p58 p59
-    p60 p61 p62 p63 p64 p65 p66 p67 p68 p69 p70 p71 p72 p73 p74 p75 p76 p77 p78 p79
-    p80 p81 p82 p83 p84 p85 p86 p87 p88 p89 p90 p91 p92 p93 p94 p95 p96 p97 p98 p99
-}
 
 #[lua_fn]
 fn echo_windows(windows: Vec<with_halua::Window>) -> Vec<with_halua::Window> {
@@ -50,7 +38,7 @@ fn ratio(rt: &Runtime, cases: [(&str, usize, usize); 2]) -> Result<f64> {
 }
 
 fn sizes() -> Result<()> {
-    let rt = with_halua::runtime()?;
+    let rt = with_halua::runtime(Interface::default())?;
     rt.bind::<echo_windows>()?;
     rt.exec(format!("rows = (function() {WORKLOADS} end)()"))?;
     rt.exec("function windows(n) local t = {} for i = 1, n do t[i] = window(i) end return t end")?;
@@ -154,8 +142,8 @@ fn churn() -> Result<()> {
     Ok(())
 }
 
-pub fn run(filter: &Filter) -> Result<()> {
+pub fn run(options: &Options) -> Result<()> {
     let groups =
         [("sizes", sizes as fn() -> _), ("views", views), ("entities", entities), ("churn", churn)];
-    groups.iter().filter(|(name, _)| filter.wants(name)).try_for_each(|(_, group)| group())
+    groups.iter().filter(|(name, _)| options.wants(name)).try_for_each(|(_, group)| group())
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use halua::prelude::*;
 use halua::{Result, TypedCallback};
 
+use crate::options::Interface;
 use crate::work::{self, Binding, CUBE_SCRIPT, ENTITIES};
 
 #[derive(LuaEntity, Clone, Copy, Default)]
@@ -132,16 +133,16 @@ fn apply(function: Callback, x: i64) -> Result<i64> {
     function.call(x)
 }
 
-pub fn runtime() -> Result<Runtime> {
-    let rt = Runtime::from_lua(crate::new_state())?;
+pub fn runtime(interface: Interface) -> Result<Runtime> {
+    let rt = interface.runtime()?;
     rt.bind::<(add, lerp, strlen, greet, divmod, sum, range, vec3, dot)>()?;
     rt.bind::<(area, window, total, squares, average, apply)>()?;
     Ok(rt)
 }
 
 /// A state with 10,000 live entities if `crowded`, and else with one.
-pub fn bind(crowded: bool) -> Result<Binding> {
-    let rt = Rc::new(runtime()?);
+pub fn bind(interface: Interface, crowded: bool) -> Result<Binding> {
+    let rt = Rc::new(runtime(interface)?);
     let cubes = rt.class::<Cube>("cube", CUBE_SCRIPT)?;
     rt.set("e", rt.class::<Cube>("single", "")?.spawn(CUBE)?)?;
     rt.set("bag", Bag { counts: vec![0; 10] })?;

@@ -7,7 +7,7 @@ use mlua::{
     Table, UserData, UserDataFields, UserDataMethods, UserDataRef, Value, Variadic,
 };
 
-use crate::work::{self, Binding, CUBE_SCRIPT, ENTITIES};
+use crate::work::{self, Binding, CUBE_SCRIPT, ENTITIES, set_functions};
 
 #[derive(UserData, Clone, Copy)]
 struct Vec3 {
@@ -129,10 +129,7 @@ impl IntoLua for Window {
 pub fn bind(crowded: bool) -> Result<Binding> {
     let lua = crate::new_state();
     let globals = lua.globals();
-    macro_rules! functions {
-        ($($name:literal: $function:expr;)*) => { $(globals.set($name, lua.create_function($function)?)?;)* };
-    }
-    functions! {
+    set_functions!(lua, globals, {
         "add": |_, (a, b): (i64, i64)| Ok(a + b);
         "lerp": |_, (from, to, t)| Ok(work::lerp(from, to, t));
         "strlen": |_, text: BorrowedStr| Ok(text.len());
@@ -148,7 +145,7 @@ pub fn bind(crowded: bool) -> Result<Binding> {
         "squares": |_, count| Ok(work::squares(count));
         "average": |_, values: Variadic<f64>| Ok(work::average(&values));
         "apply": |_, (function, x): (Function, i64)| function.call::<i64>(x);
-    }
+    });
 
     let class = lua.create_table()?;
     globals.set("cube", &class)?;
@@ -162,12 +159,12 @@ pub fn bind(crowded: bool) -> Result<Binding> {
     let cubes = cubes.map(|cube| lua.create_registry_value(cube?));
     let cubes = cubes.collect::<Result<Vec<_>>>()?;
     let tick: Function = class.get("tick")?;
-    functions! {
+    set_functions!(lua, globals, {
         "tick_all": move |_, (method, dt): (LuaString, f64)| {
             let method: Function = class.raw_get(method)?;
             cubes.iter().try_for_each(|cube| method.call::<()>((cube, dt)))
         };
-    }
+    });
     let mut binding = Binding::new(&lua)?;
 
     let increment: Function = globals.get("increment")?;
