@@ -34,7 +34,7 @@ pub struct Probe<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 impl<T: ?Sized> Probe<T> {
     pub const NEW: Self = Self(PhantomData);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(_: &T) -> Self {
         Self(PhantomData)
     }
@@ -57,7 +57,7 @@ pub mod probes {
 macro_rules! rung {
     ($Trait:ident for $receiver:ty where [$($bounds:tt)*] { $($method:item)* }) => {
         pub trait $Trait<T> {
-            $(#[inline(always)] $method)*
+            $(#[cfg_attr(not(debug_assertions), inline(always))] $method)*
         }
         impl<T> $Trait<T> for $receiver where $($bounds)* {}
     };
@@ -171,12 +171,12 @@ impl<T: ToLua> Shown for T {}
 pub struct AsValue;
 
 impl AsValue {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn owned<'f, T: Output>(self, frame: &Frame<'f>, value: T) -> Result<Results<'f>> {
         frame.finish(value)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn borrowing<'f, T: Output>(self, frame: &Frame<'f>, value: T) -> Result<Results<'f>> {
         frame.finish(value)
     }
@@ -204,7 +204,7 @@ impl AsIterator {
 pub struct Returned<T>(pub T);
 
 impl<T, E> Returned<Result<T, E>> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn settle(self) -> Result<T, E> {
         self.0
     }
@@ -215,7 +215,7 @@ pub trait PlainReturn<T> {
 }
 
 impl<T> PlainReturn<T> for Returned<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn settle(self) -> Result<T, Infallible> {
         Ok(self.0)
     }
@@ -231,7 +231,7 @@ pub trait Fallible {}
 #[diagnostic::do_not_recommend]
 impl<T, E> Fallible for Result<T, E> {}
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn fallible<R: Fallible>(result: R) -> R {
     result
 }
@@ -246,7 +246,7 @@ pub trait Count: Into<usize> {}
 #[diagnostic::do_not_recommend]
 impl Count for usize {}
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn counted(count: impl Count) -> Result<usize> {
     Ok(count.into())
 }
@@ -262,12 +262,12 @@ pub trait Nothing {}
 #[diagnostic::do_not_recommend]
 impl Nothing for () {}
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn assigned<'f>(frame: &Frame<'f>, _: impl Nothing) -> Result<Results<'f>> {
     frame.finish(())
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn constant<T: Output>(value: T, slot: Slot<'_>) -> Result<Filled<'_>> {
     slot.put(value)
 }
@@ -299,7 +299,7 @@ pub struct Listed<T> {
     pub field: fn() -> FieldOf<T>,
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub const fn listed<T: Bytes>() -> Listed<T> {
     T::LISTED
 }
@@ -314,7 +314,7 @@ pub trait HasDefault: Default {}
 #[diagnostic::do_not_recommend]
 impl<T: Default> HasDefault for T {}
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn default<T: HasDefault>() -> T {
     T::default()
 }

@@ -142,7 +142,7 @@ impl Call<'_> {
             (Some(passing), _) => quote!(#passing.describe(#name)),
             (None, convert) => quote! {
                 #krate::__private::Parameter::with(#name, |#value| {
-                    #krate::__private::Fit::exact_if((#convert)(#value).is_ok())
+                    #krate::__private::Fit::of((#convert)(#value))
                 })
             },
         };
@@ -234,7 +234,7 @@ impl Call<'_> {
         let finish =
             self.finish(&quote_spanned!(shown_at(signature.ident.span())=> #callee(#(#args),*)));
         quote! {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |#frame| {
                 #frame.begin(&#krate::__private::Site {
                     name: #name,

@@ -63,17 +63,17 @@ fn no_results<R: FromLua>(stack: Stack<'_>) -> Result<R> {
 
 /// Whether a script could call `value`.
 #[inline]
-pub(crate) fn is_callable(value: Value<'_>) -> bool {
-    value.kind() == Kind::Function || {
+pub(crate) fn is_callable(value: Value<'_>) -> Result<bool> {
+    Ok(value.kind() == Kind::Function || {
         let _scope = value.stack().scope();
-        value.metafield(c"__call").is_ok_and(|field| field.is_some())
-    }
+        value.metafield(c"__call")?.is_some()
+    })
 }
 
 impl FromLua for Callback {
     #[inline(always)]
     fn from_lua(value: Value<'_>) -> Result<Self> {
-        if !is_callable(value) {
+        if !is_callable(value)? {
             return Err(value.mismatch("function"));
         }
         Ok(Self(Ref::new(value)?.in_loading_version()))
@@ -82,7 +82,7 @@ impl FromLua for Callback {
     fn fit(value: Value<'_>) -> Fit {
         match value.kind() {
             Kind::Function => Fit::Exact,
-            _ => Fit::exact_if(is_callable(value)).min(Fit::Loose),
+            _ => is_callable(value).map_or(Fit::Unknown, Fit::exact_if).min(Fit::Loose),
         }
     }
 

@@ -78,5 +78,5 @@ fn push_callable(stack: Stack<'_>, path: &str) -> Result<()> {
     let (holder, key) = walk(stack, path)?.map_err(missing)?;
     holder.lookup(key)?;
     let function = stack.collapse_to(holder.index());
-    if is_callable(function) { Ok(()) } else { Err(function.mismatch("function")) }
+    if is_callable(function)? { Ok(()) } else { Err(function.mismatch("function")) }
 }

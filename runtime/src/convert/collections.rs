@@ -169,7 +169,7 @@ impl<T: FromLua> Borrowed for &[T] {
     }
 
     fn fit(value: Value<'_>) -> Fit {
-        Fit::exact_if(Self::hold(value).is_ok())
+        Fit::of(Self::hold(value))
     }
 
     fn accepts() -> Shape {

@@ -36,14 +36,14 @@ pub struct Codec<T> {
     pub weigh: fn(&T, &mut Scale),
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub const fn codec<T: Data>() -> Codec<T> {
     T::CODEC
 }
 
 impl<T> Codec<T> {
     /// The codec of a `with` module.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn with(
         read: fn(Value<'_>) -> Result<T>,
         write: for<'s> fn(&T, Slot<'s>) -> Result<Filled<'s>>,
@@ -52,7 +52,7 @@ impl<T> Codec<T> {
     }
 
     /// The codec of a `with` module on a `readonly` field, which needs no `from_lua`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn shown_with(write: for<'s> fn(&T, Slot<'s>) -> Result<Filled<'s>>) -> Self {
         Self::with(|_| Err(Error::access("it is read-only")), write)
     }
@@ -90,7 +90,7 @@ pub struct Fields {
 
 impl Fields {
     /// Has `read` make a value of the fields of the table `value`, and checks that it has no others.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read<T>(
         &'static self,
         value: Value<'_>,
@@ -100,7 +100,7 @@ impl Fields {
         read_table(
             value,
             self.name,
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |table| {
                 let mut reader = Reader { table, fields: self, keys, found: 0 };
                 let read = read(&mut reader);
@@ -117,7 +117,7 @@ impl Fields {
     }
 
     /// Each field's key, and then the tag.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn keys<'a>(&'static self, stack: Stack<'a>) -> Result<&'a [Pinned]> {
         struct Keys(Vec<Pinned>);
         let keys = stack.stored(std::ptr::from_ref(self).addr(), || {
@@ -131,7 +131,7 @@ impl Fields {
     }
 
     /// Fills `slot` with a table, which `write` gives its fields.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn write<'s>(
         &'static self,
         slot: Slot<'s>,
@@ -181,7 +181,7 @@ pub struct Reader<'a> {
 
 impl Reader<'_> {
     /// Converts field `n`, which is nil if the table lacks it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field<T>(&mut self, n: usize, read: impl FnOnce(Value<'_>) -> Result<T>) -> Result<T> {
         let stack = self.table.value().stack();
         let scope = stack.scope();
@@ -196,7 +196,7 @@ impl Reader<'_> {
     }
 
     /// Converts field `n`, if the table has it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn optional<T>(
         &mut self,
         n: usize,
@@ -215,7 +215,7 @@ pub struct Record<'s> {
 
 impl Record<'_> {
     /// Writes field `n`. The tag comes last.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field(
         &mut self,
         n: usize,

@@ -72,7 +72,7 @@ pub struct Held<'f, H> {
 
 impl<H: Holder> Held<'_, H> {
     /// The argument, as the function takes it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(&mut self) -> Result<H::Item<'_>> {
         let (site, n, index) = (self.site, self.n, self.index);
         self.holder.get().map_err(|error| site.blame(n, index, error))
@@ -93,13 +93,13 @@ pub struct Frame<'f> {
 }
 
 impl<'f> Frame<'f> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn new(stack: Stack<'f>, site: &'f Site<'f>) -> Self {
         Self { stack, site, read: 0, args: stack.top(), next: 1, needs_mlua: false }
     }
 
     /// Runs `body` on the arguments that are on the stack, and says how many results it left.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn run(
         stack: Stack<'_>,
         site: &Site<'_>,
@@ -115,13 +115,13 @@ impl<'f> Frame<'f> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn begin(&mut self, site: &'static Site<'static>) {
         self.site = site;
     }
 
     /// Reads the next parameter.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn param<P: Param<How>, How>(&mut self, _: How) -> Result<Held<'f, P::Holder<'f>>> {
         if P::USES_MLUA && !self.stack.mlua_is_current()? {
             self.needs_mlua = true;
@@ -131,7 +131,7 @@ impl<'f> Frame<'f> {
     }
 
     /// Reads the next parameter through a `with` module.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn param_with<T>(
         &mut self,
         read: impl FnOnce(Value<'f>) -> Result<T>,
@@ -140,7 +140,7 @@ impl<'f> Frame<'f> {
     }
 
     /// The next argument. Only halua's own code reads a scalar, and it does so at once.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn argument(&self, is_scalar: bool) -> Value<'f> {
         if is_scalar || self.next <= self.args {
             self.stack.at(self.next)
@@ -149,7 +149,7 @@ impl<'f> Frame<'f> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn hold<H>(&mut self, takes: Takes, holder: Result<H>) -> Result<Held<'f, H>> {
         let (site, n, first) = (self.site, self.read, self.next);
         let index = if takes == Takes::Nothing { 0 } else { first };
@@ -171,7 +171,7 @@ impl<'f> Frame<'f> {
     }
 
     /// Checks that no argument is left over. Trailing nils are not arguments.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end(&self) -> Result<()> {
         #[cold]
         #[inline(never)]
@@ -192,7 +192,7 @@ impl<'f> Frame<'f> {
     }
 
     /// Pushes the function's results.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish<R: ToLua>(&self, results: R) -> Result<Results<'f>> {
         let site = self.site;
         if site.role == Role::Accessor {
@@ -230,7 +230,7 @@ impl<F: Copy + Send + Sync + 'static> Stateless for F {}
 pub(crate) struct Generated<F>(PhantomData<F>);
 
 impl<F: Stateless> Generated<F> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn closure() -> F {
         const { assert!(size_of::<F>() == 0, "the closure must capture nothing") };
         // SAFETY: `F` has no bytes. A `Generated<F>` is named only by functions that were given an
@@ -243,7 +243,7 @@ impl<F> Native for Generated<F>
 where
     F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Stateless,
 {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn call(stack: Stack<'_>) -> Result<c_int> {
         Frame::run(stack, &Site::UNNAMED, Self::closure())
     }

@@ -141,7 +141,7 @@ macro_rules! handles {
             }
 
             fn fit(value: Value<'_>) -> Fit {
-                Fit::exact_if(Self::from_lua(value).is_ok()).min(Fit::Loose)
+                Fit::of(Self::from_lua(value)).min(Fit::Loose)
             }
 
             fn accepts() -> Shape {

@@ -106,7 +106,7 @@ pub trait FromLua: Sized + 'static {
     /// How well `value` suits this type, for choosing among overloads.
     #[doc(hidden)]
     fn fit(value: Value<'_>) -> Fit {
-        Fit::exact_if(Self::from_lua(value).is_ok())
+        Fit::of(Self::from_lua(value))
     }
 
     /// What the type accepts, in Lua's terms.

@@ -3,9 +3,13 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 
+use crate::error::{ErrorKind, Result};
+
 /// How well a value suits a parameter.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
+    /// There was no memory to find out.
+    Unknown,
     No,
     /// It converts, but another overload may want it more: an integer for a float, say.
     Loose,
@@ -13,6 +17,17 @@ pub enum Fit {
 }
 
 impl Fit {
+    /// The fit of a value that was converted on trial. One that passed a bound is the right kind of
+    /// value, and will say so when it is converted again.
+    #[inline]
+    pub fn of<T>(trial: Result<T>) -> Self {
+        match trial.map_err(|error| error.kind()) {
+            Ok(_) | Err(ErrorKind::Limit | ErrorKind::Timeout) => Self::Exact,
+            Err(ErrorKind::Memory) => Self::Unknown,
+            Err(_) => Self::No,
+        }
+    }
+
     #[inline]
     pub fn exact_if(fits: bool) -> Self {
         if fits { Self::Exact } else { Self::No }

@@ -55,18 +55,18 @@ impl Overloads {
 
     /// The first overload that fits exactly, or else the one with the fewest loose fits.
     #[inline]
-    fn choose(&self, stack: Stack<'_>) -> Option<Entry> {
+    fn choose(&self, stack: Stack<'_>) -> Result<Option<Entry>> {
         let mut best: Option<(usize, Entry)> = None;
         for candidate in &self.candidates {
-            match candidate.looseness(stack) {
-                Some(0) => return Some(candidate.function.entry),
+            match candidate.looseness(stack)? {
+                Some(0) => return Ok(Some(candidate.function.entry)),
                 Some(loose) if best.is_none_or(|(least, _)| loose < least) => {
                     best = Some((loose, candidate.function.entry));
                 }
                 _ => {}
             }
         }
-        best.map(|(_, entry)| entry)
+        Ok(best.map(|(_, entry)| entry))
     }
 
     #[cold]
@@ -87,17 +87,18 @@ impl Overloads {
 impl Candidate {
     /// How many arguments fit only loosely, or `None` if one does not fit at all.
     #[inline]
-    fn looseness(&self, stack: Stack<'_>) -> Option<usize> {
+    fn looseness(&self, stack: Stack<'_>) -> Result<Option<usize>> {
         let takes_rest = self.params.last().is_some_and(|param| param.takes == Takes::Rest);
         let mut extra = self.params.len() as c_int + 1..=stack.top();
         let has_extra = !takes_rest && extra.any(|index| !stack.at(index).is_nil());
         if has_extra && !self.function.lenient {
-            return None;
+            return Ok(None);
         }
         let mut loose = usize::from(has_extra);
         for (index, param) in (1..).zip(&self.params) {
             match (param.fit)(stack.at(index).settled()) {
-                Fit::No => return None,
+                Fit::Unknown => return Err(Error::out_of_memory()),
+                Fit::No => return Ok(None),
                 // Each value counts, so that an overload that names its parameters comes first.
                 Fit::Loose if param.takes == Takes::Rest => {
                     loose += 1 + (stack.top() + 1 - index).max(0) as usize;
@@ -106,7 +107,7 @@ impl Candidate {
                 Fit::Exact => {}
             }
         }
-        Some(loose)
+        Ok(Some(loose))
     }
 }
 
@@ -125,12 +126,12 @@ impl Router for Overloads {
     fn route(stack: Stack<'_>) -> Result<Entry> {
         // SAFETY: `push` made this function, and the state keeps its data.
         let this = unsafe { stack.data::<Self>() };
-        if let Some(entry) = this.choose(stack) {
+        if let Some(entry) = this.choose(stack)? {
             return Ok(entry);
         }
         if this.spare == Spare::Commute && stack.top() == 2 && stack.at(1).kind() == Kind::Number {
             stack.insert(1);
-            if let Some(entry) = this.choose(stack) {
+            if let Some(entry) = this.choose(stack)? {
                 return Ok(entry);
             }
             stack.insert(1);

@@ -128,6 +128,11 @@ impl Error {
     }
 
     #[cold]
+    pub(crate) fn out_of_memory() -> Self {
+        Self::of(ErrorKind::Memory, "not enough memory")
+    }
+
+    #[cold]
     pub(crate) fn script(message: impl fmt::Display) -> Self {
         Self::of(ErrorKind::Script, message)
     }

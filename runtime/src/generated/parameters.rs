@@ -16,20 +16,20 @@ use crate::stack::Value;
 pub struct Passing<P, How>(PhantomData<P>, How);
 
 impl<P, How> Passing<P, How> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn new(how: How) -> Self {
         Self(PhantomData, how)
     }
 
     /// The same parameter, when it has a default.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn optional(self) -> Passing<Option<P>, How> {
         Passing::new(self.1)
     }
 }
 
 impl<P: Param<How>, How> Passing<P, How> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn hold<'f>(self, frame: &mut Frame<'f>) -> Result<Held<'f, P::Holder<'f>>> {
         frame.param::<P, How>(self.1)
     }

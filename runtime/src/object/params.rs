@@ -19,7 +19,7 @@ use crate::error::{Error, Result, words};
 use crate::stack::{Pinned, Scale, Stack, Value, WeakTable, shrink_by};
 
 /// The node of an object that is or flattens a `T`, and the offset of the `T`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn find<T: LuaEntity>(value: Value<'_>) -> Option<(Node<'_>, usize)> {
     let node = Node::of(value)?;
     Some((node, node.kind.offset_of(T::ty())?))
@@ -42,13 +42,13 @@ pub struct ObjectHolder<'f, T, const WRITE: bool> {
 }
 
 impl<'f, T: LuaEntity, const WRITE: bool> ObjectHolder<'f, T, WRITE> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn new(value: Value<'f>) -> Result<Self> {
         let (node, offset) = find::<T>(value).ok_or_else(|| value.mismatch(T::NAME))?;
         Ok(Self { node, offset, guard: None, ty: PhantomData })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn borrow(&mut self) -> Result<*mut T> {
         let guard = self.guard.insert(borrow(self.node, WRITE)?);
         Ok(guard.data.wrapping_add(self.offset).cast())
@@ -60,7 +60,7 @@ impl<T: LuaEntity> Lends for ObjectHolder<'_, T, false> {
 }
 
 impl<T: LuaEntity> Holder for ObjectHolder<'_, T, false> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn get(&mut self) -> Result<&T> {
         // SAFETY: the holder keeps the guard for as long as the reference lives.
         self.borrow().map(|value| unsafe { &*value })
@@ -72,7 +72,7 @@ impl<T: LuaEntity> Lends for ObjectHolder<'_, T, true> {
 }
 
 impl<T: LuaEntity> Holder for ObjectHolder<'_, T, true> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn get(&mut self) -> Result<&mut T> {
         // SAFETY: the holder keeps the exclusive guard for as long as the reference lives.
         self.borrow().map(|value| unsafe { &mut *value })
@@ -84,7 +84,7 @@ macro_rules! references {
         impl<T: LuaEntity> Borrowed for $reference {
             type Holder<'f> = ObjectHolder<'f, T, $write>;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn hold(value: Value<'_>) -> Result<Self::Holder<'_>> {
                 ObjectHolder::new(value)
             }
@@ -113,7 +113,7 @@ pub enum ConsumedHolder<'f, T> {
 impl<T: LuaEntity> Borrowed for Consumed<T> {
     type Holder<'f> = ConsumedHolder<'f, T>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn hold(value: Value<'_>) -> Result<Self::Holder<'_>> {
         ObjectHolder::<T, false>::new(value)?;
         if T::IS_COPY {
@@ -136,7 +136,7 @@ impl<T: LuaEntity> Lends for ConsumedHolder<'_, T> {
 }
 
 impl<T: LuaEntity> Holder for ConsumedHolder<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn get(&mut self) -> Result<T> {
         match self {
             Self::Copied(copy) => Ok(copy.take().expect("an argument is taken once")),
@@ -198,7 +198,7 @@ pub fn read_object<T: LuaEntity>(value: Value<'_>) -> Result<T> {
 
 pub fn fit_object<T: LuaEntity>(value: Value<'_>) -> Fit {
     match fit_reference::<T>(value) {
-        Fit::No if value.table().is_some() && read_object::<T>(value).is_ok() => Fit::Loose,
+        Fit::No if value.table().is_some() => Fit::of(read_object::<T>(value)).min(Fit::Loose),
         fit => fit,
     }
 }
@@ -264,12 +264,13 @@ fn unknown_field(members: &Members, key: Value<'_>) -> Error {
 }
 
 /// Moves `value` into a new object.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn push_object<T: LuaEntity>(value: T, slot: Slot<'_>) -> Result<Filled<'_>> {
     let lock = slot.is_frozen().then_some(Lock::Copy);
     slot.fill(|stack| match T::IDENTITY {
-        Some(identity) => push_id(stack, value, &identity),
-        None => {
+        // Being constant, the guard keeps `push_id` out of an unoptimised build of other types.
+        Some(identity) if const { T::IDENTITY.is_some() } => push_id(stack, value, &identity),
+        _ => {
             let weight = admit(stack, &value)?;
             push_root(stack, T::ty(), Holding::Owned, lock, ())?.fill(value);
             stack.grow_by(weight);
@@ -279,7 +280,7 @@ pub fn push_object<T: LuaEntity>(value: T, slot: Slot<'_>) -> Result<Filled<'_>>
 }
 
 /// Checks that Lua may keep `object` within the memory limit, and returns what it counts for.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn admit<T: LuaEntity>(stack: Stack<'_>, object: &T) -> Result<usize> {
     if std::mem::needs_drop::<T>() { stack.admit(|scale| object.weigh(scale)) } else { Ok(0) }
 }

@@ -65,7 +65,7 @@ impl<'a> Call<'a> {
             return Ok(false);
         }
         // Given no function, `start` is a hook of the game's, which a class may lack.
-        let method = match self.name == "start" && !(self.args > 0 && is_callable(stack.at(2))) {
+        let method = match self.name == "start" && !(self.args > 0 && is_callable(stack.at(2))?) {
             true => lookup_defined(entity, class, stack.at(1)),
             false => lookup(entity, class, stack.at(1)),
         };

@@ -232,20 +232,22 @@ fn commit(stack: Stack<'_>, class: &ClassData, definition: Definition) -> Result
         metatable.pop_field(c"__metatable")?;
         metatable.set_hidden(number)?;
     }
-    if words::is_identifier(class.name.as_bytes()) {
-        stack.push_globals()?.set(stack.push(&class.name)?, table.value())?;
-    }
-    for name in [c"__index", c"__newindex"] {
-        table.value().push()?;
-        forward.pop_field(name)?;
-    }
     // Some Luas compare two tables only if both have the same `__eq`.
     let (key, is_same) = (stack.push("__eq")?, stack.push_function(Entry::of::<IsSameClass>())?);
     forward.set(key, is_same)?;
     if guard.get(key)?.is_nil() {
         guard.set(key, is_same)?;
     }
+    let name = stack.push(&class.name)?;
     table.value().set_metatable(guard)?;
+    for name in [c"__index", c"__newindex"] {
+        table.value().push()?;
+        forward.pop_field(name)?;
+    }
+    // This comes last, so that a class that fails to load leaves its name free.
+    if words::is_identifier(class.name.as_bytes()) {
+        stack.push_globals()?.set(name, table.value())?;
+    }
 
     class.definition.replace(Some(definition));
     if let Some((former, _)) = former {

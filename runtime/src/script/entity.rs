@@ -113,7 +113,7 @@ impl<T: LuaEntity> Entity<T> {
             if function.is_nil() {
                 return Err(Error::script(format_args!("{} has no method '{method}'", class.name)));
             }
-            if !is_callable(function) {
+            if !is_callable(function)? {
                 let context = format_args!("cannot call {}.{method}", class.name);
                 return Err(function.mismatch("function").within(context));
             }

@@ -136,7 +136,7 @@ pub(super) struct Start;
 impl Native for Start {
     fn call(stack: Stack<'_>) -> Result<c_int> {
         let entity = receiver(stack, "start")?.tenant.id;
-        if !is_callable(stack.at(2)) {
+        if !is_callable(stack.at(2))? {
             return Err(stack.at(2).mismatch("function").within("bad argument #1 to 'start'"));
         }
         // The function goes below the entity, which becomes its first argument.

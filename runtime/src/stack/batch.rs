@@ -5,8 +5,9 @@ use std::ffi::c_int;
 
 use mlua::ffi;
 
+use super::limits::hook;
 use super::trampoline::catching;
-use super::{Stack, Table, Value, prim};
+use super::{Stack, Table, Value, prim, version};
 use crate::error::Result;
 
 /// The frame of a loop over a class's entities: a method's name, its arguments, the class's list
@@ -90,7 +91,12 @@ impl<'a> Stack<'a> {
                 }
                 // SAFETY: `next` left a function and its arguments. This frame owns nothing
                 // meanwhile, so an error may jump over it.
-                unsafe { ffi::lua_call(state, args + 1, 0) };
+                unsafe {
+                    ffi::lua_call(state, args + 1, 0);
+                    if !version::HOOKS_EVERY_RETURN && self.has_run_over() {
+                        hook::check(state);
+                    }
+                }
             }
         };
         // SAFETY: the job lets no panic out, and gets the values just pushed.

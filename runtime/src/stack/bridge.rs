@@ -7,8 +7,8 @@ use std::rc::Rc;
 use mlua::ffi;
 
 use super::trampoline::catching;
-use super::{Entry, Native, Pinned, Ref, Stack, Value, version};
-use crate::error::{Error, ErrorKind, Result};
+use super::{Entry, Native, Pinned, Ref, Stack, Value};
+use crate::error::{Error, Result};
 
 /// Runs `body` with room for a few values on mlua's own current thread, which differs from halua's
 /// inside a coroutine.
@@ -19,9 +19,7 @@ fn on_mlua_thread<R>(
     stack.reserve(1)?;
     stack.shared.lua()?.exec_raw_lua(|raw| {
         // SAFETY: mlua's current thread is valid.
-        if unsafe { version::grow(raw.state(), 4, stack.has_memory()) }.is_err() {
-            return Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)"));
-        }
+        unsafe { stack.grow_thread(raw.state(), 4)? };
         Ok(body(raw)?)
     })
 }

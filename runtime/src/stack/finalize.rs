@@ -58,6 +58,8 @@ impl Finalizer {
 struct Collect<F>(PhantomData<F>);
 
 impl<F: Finalize> Native for Collect<F> {
+    const IS_ESSENTIAL: bool = true;
+
     fn call(stack: Stack<'_>) -> Result<c_int> {
         // SAFETY: the metatable is protected, so only the collector calls this, with its userdata.
         let is_done = unsafe {
@@ -95,6 +97,8 @@ impl<F: Finalize> Retry<F> {
 }
 
 impl<F: Finalize> Native for Retry<F> {
+    const IS_ESSENTIAL: bool = true;
+
     fn call(stack: Stack<'_>) -> Result<c_int> {
         stack.at(1).assign(stack.captured(1)?)?;
         Collect::<F>::call(stack)

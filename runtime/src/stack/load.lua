@@ -5,7 +5,7 @@ local setfenv, tostring, type = setfenv, tostring, type
 
 local function read_all(reader)
   local pieces = {}
-  for piece in reader do
+  for piece in function() return reader() end do
     if piece == "" then break end
     pieces[#pieces + 1] = piece
   end

@@ -210,12 +210,16 @@ impl<'a> Stack<'a> {
     #[cold]
     fn grow(self, count: c_int) -> Result<()> {
         // SAFETY: the state is valid.
-        unsafe { version::grow(self.state(), count, self.has_memory()) }.map_err(
-            |kind| match kind {
-                ErrorKind::Memory => Error::of(kind, "not enough memory"),
-                _ => Error::of(kind, "stack overflow (too many values)"),
-            },
-        )
+        unsafe { self.grow_thread(self.state(), count) }
+    }
+
+    /// Makes room for `count` more values on a valid `thread` of this state.
+    unsafe fn grow_thread(self, thread: *mut ffi::lua_State, count: c_int) -> Result<()> {
+        // SAFETY: by the caller's promise.
+        unsafe { version::grow(thread, count, self.has_memory()) }.map_err(|kind| match kind {
+            ErrorKind::Memory => Error::out_of_memory(),
+            _ => Error::of(kind, "stack overflow (too many values)"),
+        })
     }
 
     #[inline(always)]

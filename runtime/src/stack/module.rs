@@ -24,7 +24,7 @@ pub(crate) unsafe fn open_module(
     // dropped before the jump.
     unsafe {
         match shared_of(state).map_err(|error| &*error.to_string().leak()) {
-            Ok(shared) => enter(&*shared, state, |stack| {
+            Ok(shared) => enter(&*shared, state, false, |stack| {
                 note_null(stack)?;
                 body(stack)
             }),

@@ -7,7 +7,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::state::Job;
 use super::{Entry, Kind, Native, Pinned, Stack, Table, Value, allocator, version};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 impl<'a> Stack<'a> {
     /// Runs `body` in a frame of its own that starts with the top `args` values, which are popped,
@@ -116,7 +116,8 @@ impl<'a> Stack<'a> {
         assert!(args >= 0 && handler.index < function.index);
         // SAFETY: the function and the handler are in the frame, as just checked.
         match unsafe { ffi::lua_pcall(self.state(), args, ffi::LUA_MULTRET, handler.index) } {
-            ffi::LUA_OK => Ok(()),
+            ffi::LUA_OK if version::HOOKS_EVERY_RETURN => Ok(()),
+            ffi::LUA_OK => self.overrun().map_or(Ok(()), Err),
             status => Err(self.pop_traced_error(status)),
         }
     }
@@ -160,9 +161,7 @@ impl<'a> Stack<'a> {
         let value = self.last();
         let raised = self.shared.raised.take();
         let error = match (status, value.bytes().map(std::str::from_utf8)) {
-            (ffi::LUA_ERRMEM, _) | (_, Some(Ok("not enough memory"))) => {
-                Error::of(ErrorKind::Memory, "not enough memory")
-            }
+            (ffi::LUA_ERRMEM, _) | (_, Some(Ok("not enough memory"))) => Error::out_of_memory(),
             (ffi::LUA_ERRSYNTAX, _) => {
                 Error::syntax(&String::from_utf8_lossy(value.bytes().unwrap_or_default()))
             }
@@ -216,6 +215,8 @@ impl<'a> Stack<'a> {
 struct Trace;
 
 impl Native for Trace {
+    const IS_ESSENTIAL: bool = true;
+
     fn call(stack: Stack<'_>) -> Result<c_int> {
         let raised = stack.shared.raised.take();
         stack.shared.traceback.set(stack.traceback(stack.state(), 1));

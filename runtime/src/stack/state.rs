@@ -40,8 +40,8 @@ pub(crate) struct Shared {
     pub(super) registry: prim::Elements,
     /// The version of the script whose top level is running.
     pub(super) loading: RefCell<Option<Version>>,
-    /// The last stretch of the host's stack, where no further re-entry may start.
-    reserve: std::ops::Range<usize>,
+    /// The last stretch of the host's stack, where no further re-entry may start: its end and length.
+    reserve: (usize, usize),
     /// Weak, because values inside Lua hold handles, and must not keep their own state open.
     pub(super) lua: WeakLua,
     this: Weak<Shared>,
@@ -155,15 +155,19 @@ impl Shared {
         Stack { state: self.current.get(), shared: self }
     }
 
-    /// Refuses to go deeper near the end of the host's stack. Lua counts nested C calls for each
-    /// thread alone, so recursion that hops between coroutines would escape its count.
+    /// Refuses to go deeper near the end of the host's stack. Lua's own count of nested C calls is for
+    /// each thread alone, and knows nothing of how large their frames are.
     #[inline(always)]
     pub(super) fn check_depth(&self) -> Result<()> {
         #[cold]
         fn too_deep() -> Error {
             Error::of(ErrorKind::Limit, "stack overflow (Lua and Rust nest too deep)")
         }
-        if self.reserve.contains(&stack_address()) { Err(too_deep()) } else { Ok(()) }
+        if stack_address().wrapping_sub(self.reserve.0) < self.reserve.1 {
+            Err(too_deep())
+        } else {
+            Ok(())
+        }
     }
 
     /// The state's one `T`, for as long as `open`, which is this state, is borrowed.
@@ -254,11 +258,11 @@ fn stack_address() -> usize {
 
 /// A state never leaves its thread, so the end of the stack is found once. The reserve holds the
 /// 200 nested C calls that Lua allows between two of halua's checks.
-fn stack_reserve() -> std::ops::Range<usize> {
+fn stack_reserve() -> (usize, usize) {
     const RESERVE: usize = if version::HAS_LARGE_FRAMES { 3 << 20 } else { 1 << 20 };
     let remaining = stacker::remaining_stack().unwrap_or(2 * RESERVE);
     let end = stack_address().saturating_sub(remaining);
-    end..end + RESERVE.min(remaining / 2)
+    (end, RESERVE.min(remaining / 2))
 }
 
 /// With mlua's `send`, a Lua handle could carry halua's `Rc`s to another thread.

@@ -6,7 +6,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::limits::hook;
 use super::{Ref, Stack, version};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 
 /// A coroutine, kept alive by this handle.
 pub(crate) struct Thread {
@@ -35,9 +35,7 @@ impl Stack<'_> {
         self.pop(1);
         // SAFETY: the new thread is alive, and gets room before the values move to it.
         unsafe {
-            if version::grow(state, args + 1, self.has_memory()).is_err() {
-                return Err(Error::of(ErrorKind::Limit, "stack overflow (too many values)"));
-            }
+            self.grow_thread(state, args + 1)?;
             ffi::lua_xmove(self.state(), state, args + 1);
         }
         before(thread.address());

@@ -13,6 +13,9 @@ use crate::error::{Error, ErrorKind, Result};
 /// The body of a C function. It finds its arguments on the stack, and returns how many of the
 /// values on top are its results.
 pub(crate) trait Native {
+    /// Whether it runs even near the end of the host's stack, because Lua is tidying up.
+    const IS_ESSENTIAL: bool = false;
+
     fn call(stack: Stack<'_>) -> Result<c_int>;
 }
 
@@ -39,7 +42,7 @@ impl Entry {
     pub(crate) const fn of<N: Native>() -> Self {
         unsafe extern "C-unwind" fn entry<N: Native>(state: *mut lua_State) -> c_int {
             // SAFETY: Lua runs an `Entry` only as a closure made by `push_closure`.
-            unsafe { boundary(state, N::call) }
+            unsafe { boundary(state, N::IS_ESSENTIAL, N::call) }
         }
         Self(entry::<N>)
     }
@@ -48,7 +51,7 @@ impl Entry {
         #[inline(never)]
         unsafe extern "C-unwind" fn fully<Q: Quick>(state: *mut lua_State) -> c_int {
             // SAFETY: as in `of`.
-            unsafe { boundary(state, Q::call) }
+            unsafe { boundary(state, false, Q::call) }
         }
         unsafe extern "C-unwind" fn entry<Q: Quick>(state: *mut lua_State) -> c_int {
             // SAFETY: Lua has just called this function.
@@ -68,7 +71,7 @@ impl Entry {
         unsafe extern "C-unwind" fn entry<N: Native>(state: *mut lua_State) -> c_int {
             // SAFETY: as in `of`. Yielding jumps as raising does, and nothing is left to drop.
             unsafe {
-                boundary(state, N::call);
+                boundary(state, false, N::call);
                 ffi::lua_yield(state, 0)
             }
         }
@@ -78,7 +81,7 @@ impl Entry {
     pub(crate) const fn routed<R: Router>() -> Self {
         unsafe extern "C-unwind" fn entry<R: Router>(state: *mut lua_State) -> c_int {
             // SAFETY: as in `of`. The chosen function finds the same first upvalue.
-            unsafe { boundary(state, R::route).0(state) }
+            unsafe { boundary(state, false, R::route).0(state) }
         }
         Self(entry::<R>)
     }
@@ -89,17 +92,22 @@ impl Entry {
 /// # Safety
 ///
 /// `state` must be running an [`Entry`], and no frame between that and here may own anything.
-#[inline(always)]
-unsafe fn boundary<R: Copy>(state: *mut lua_State, body: impl FnOnce(Stack<'_>) -> Result<R>) -> R {
+#[cfg_attr(not(debug_assertions), inline(always))]
+unsafe fn boundary<R: Copy>(
+    state: *mut lua_State,
+    is_essential: bool,
+    body: impl FnOnce(Stack<'_>) -> Result<R>,
+) -> R {
     // SAFETY: the first upvalue points to the `Shared`, which outlives the state.
-    unsafe { enter(&*prim::upvalue(state, 1).cast::<Shared>(), state, body) }
+    unsafe { enter(&*prim::upvalue(state, 1).cast::<Shared>(), state, is_essential, body) }
 }
 
 /// Like [`boundary`], for any C function that `shared`'s state is running.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) unsafe fn enter<R: Copy>(
     shared: &Shared,
     state: *mut lua_State,
+    is_essential: bool,
     body: impl FnOnce(Stack<'_>) -> Result<R>,
 ) -> R {
     // Writing `current` only when it changes keeps the processor from stalling the reads after it.
@@ -108,8 +116,8 @@ pub(super) unsafe fn enter<R: Copy>(
         if outer != state {
             cold_path();
             shared.current.set(state);
-            shared.check_depth()?;
-        } else if !version::COUNTS_C_CALLS {
+        }
+        if !is_essential {
             shared.check_depth()?;
         }
         body(Stack { state, shared })
@@ -128,7 +136,7 @@ pub(super) unsafe fn enter<R: Copy>(
 }
 
 /// Runs `body`, and turns a panic into an error.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn catching<R>(body: impl FnOnce() -> Result<R>) -> Result<R> {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| Err(panicked(payload)))
 }

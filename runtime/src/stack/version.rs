@@ -37,10 +37,6 @@ pub(super) const TABLE_LIBRARY_USES_METAMETHODS: bool = HAS_INTEGERS;
 /// Whether `==` and `<` try either operand's metamethod. Elsewhere both must have the same one.
 pub(super) const COMPARES_ACROSS_TYPES: bool = HAS_INTEGERS;
 
-/// Whether Lua's own count of nested C calls keeps one thread's recursion within the host's stack.
-/// LuaJIT has no count, and Luau's frames are too large for its count when it is unoptimised.
-pub(super) const COUNTS_C_CALLS: bool = !cfg!(any(feature = "luajit", feature = "luau"));
-
 /// Whether Lua passes over a table's metamethod of this name, and answers from its entries.
 pub(crate) fn tables_ignore(metamethod: &str) -> bool {
     let is_old = cfg!(any(feature = "lua51", feature = "luajit"));
@@ -62,6 +58,12 @@ pub(super) const GROWING_RAISES: bool =
 /// Whether library functions such as `gsub` keep a buffer of 8 KiB on the host's stack.
 pub(super) const HAS_LARGE_FRAMES: bool =
     cfg!(any(feature = "lua51", feature = "lua52", feature = "lua53"));
+
+/// Whether Lua collects garbage and tries again when an allocation is refused.
+pub(super) const COLLECTS_IN_EMERGENCY: bool = HAS_INTEGERS || cfg!(feature = "lua52");
+
+/// Whether a hook sees every function return. On LuaJIT, `return pcall(f)` ends unseen.
+pub(super) const HOOKS_EVERY_RETURN: bool = !cfg!(feature = "luajit");
 
 /// Whether a script can give a table a finalizer.
 pub(super) const TABLES_HAVE_FINALIZERS: bool = HAS_INTEGERS || cfg!(feature = "lua52");
@@ -117,7 +119,7 @@ cfg_select! {
                 }
                 match status {
                     0 if ffi::lua_checkstack(state, count) != 0 => Ok(()),
-                    0 if count < MAX_FRAME - ffi::lua_gettop(state) => Err(ErrorKind::Memory),
+                    0 if !has_memory && count < MAX_FRAME - ffi::lua_gettop(state) => Err(ErrorKind::Memory),
                     ffi::LUA_ERRMEM => Err(ErrorKind::Memory),
                     _ => Err(ErrorKind::Limit),
                 }
@@ -150,10 +152,20 @@ cfg_select! {
         pub(super) unsafe fn grow(
             state: *mut lua_State,
             count: c_int,
-            _has_memory: bool,
+            has_memory: bool,
         ) -> Result<(), ErrorKind> {
-            // SAFETY: by the module's contract.
-            if unsafe { has_room(state, count) } { Ok(()) } else { Err(ErrorKind::Limit) }
+            /// The least that a full stack takes: nearly a million slots, of 16 bytes or on some
+            /// targets 8.
+            const FULL_KIB: c_int = 900 * size_of::<usize>() as c_int * 2;
+            // SAFETY: by the module's contract. Counting the memory does not raise.
+            unsafe {
+                if has_room(state, count) {
+                    return Ok(());
+                }
+                // Lua does not say why, but a stack that small was not full.
+                let in_use = ffi::lua_gc(state, ffi::LUA_GCCOUNT, 0).saturating_add(count / 64);
+                Err(if has_memory || in_use >= FULL_KIB { ErrorKind::Limit } else { ErrorKind::Memory })
+            }
         }
 
         pub(super) unsafe fn main_thread(state: *mut lua_State) -> *mut lua_State {

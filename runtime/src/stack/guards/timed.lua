@@ -2,10 +2,28 @@
 local is_late, was_stopped = ...
 local error, type = error, type
 
--- Compiled code calls no hook.
 if jit then
+  -- Compiled code calls no hook.
   jit.off()
   jit.flush()
+
+  -- Hooks would stay off for good after one had raised inside the parser, so a reader runs first.
+  local any_load, concat, pcall = load, table.concat, pcall
+  local function read_all(reader)
+    local pieces = {}
+    repeat
+      local piece = reader()
+      pieces[#pieces + 1] = piece
+    until piece == nil or piece == ""
+    return concat(pieces)
+  end
+  function load(chunk, name, ...)
+    if type(chunk) ~= "function" then return any_load(chunk, name, ...) end
+    local ok, text = pcall(read_all, chunk)
+    if not ok then return nil, text end
+    return any_load(text, name or "=(load)", ...)
+  end
+  loadstring = load
 end
 
 -- A message handler runs inside the hook that raised, where hooks are off.

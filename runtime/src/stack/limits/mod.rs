@@ -29,6 +29,8 @@ pub(super) struct Limits {
     overrun: RefCell<Option<Error>>,
     /// How many bytes scripts have added to Rust's data during the call, less those removed.
     growth: Cell<isize>,
+    /// Lua's memory after the last collection that halua asked for.
+    live: Cell<usize>,
 }
 
 thread_local! {
@@ -66,9 +68,24 @@ impl Limits {
         if self.depth.replace(self.depth.get() + 1) == 0 {
             self.restarts.set(RESTARTS);
             self.growth.set(0);
+            if !version::COLLECTS_IN_EMERGENCY {
+                self.make_room(shared);
+            }
             self.start_clock(shared);
         }
         Call { limits: self, outer: RUNNING.replace(shared) }
+    }
+
+    /// Collects garbage once it may have taken half of the room under the memory limit.
+    fn make_room(&self, shared: &Shared) {
+        let (Some(limit), Ok(lua)) = (self.memory, shared.lua()) else { return };
+        if lua.used_memory() > limit.midpoint(self.live.get()).min(limit - limit / 16) {
+            // Collecting needs a little memory itself. If a finalizer fails, the call goes on.
+            let limit = lua.set_memory_limit(0).unwrap_or(limit);
+            _ = lua.gc_collect();
+            _ = lua.set_memory_limit(limit);
+            self.live.set(lua.used_memory());
+        }
     }
 
     fn start_clock(&self, shared: &Shared) {
@@ -125,7 +142,14 @@ impl<'a> Stack<'a> {
         self.overrun().map_or(Ok(()), Err)
     }
 
+    /// Whether the time was found to be up.
+    #[inline(always)]
+    pub(super) fn has_run_over(self) -> bool {
+        self.limits().is_some_and(Limits::has_run_over)
+    }
+
     /// The error of a call whose time was found to be up.
+    #[inline(always)]
     pub(crate) fn overrun(self) -> Option<Error> {
         self.limits()?.overrun.borrow().clone()
     }

@@ -180,6 +180,8 @@ fn ids() {
     );
 }
 
+/// Lua 5.2 never calls a finalizer again that it had no memory to start.
+#[cfg(not(feature = "lua52"))]
 #[test]
 fn collecting_an_object() {
     sweep_script::<token>("", "token('g') collectgarbage()");
