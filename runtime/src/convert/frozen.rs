@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use super::SNAPSHOT;
 use crate::error::{Error, Result};
-use crate::stack::{Entry, Metatable, Native, Stack, Table, Value};
+use crate::stack::{Entry, Metatable, Native, Scalar, Stack, Table, Value};
 
 struct OfFrozen(Metatable);
 
@@ -169,16 +169,14 @@ pub(crate) fn push_key_walk<'a, K: Keyed>(
             stack.truncate(0);
             let collection = stack.captured(1)?;
             let Some(keys) = stack.captured(2)?.table() else { return Ok(0) };
-            // The list's element 0 counts the keys that were visited.
-            let mut visited = keys.element(0)?.get::<Option<usize>>()?.unwrap_or(0);
+            let mut visited: usize = stack.captured(3)?.get()?;
             loop {
                 visited += 1;
                 let key = keys.element(visited)?;
                 if key.is_nil() {
                     return Ok(0);
                 }
-                stack.push(visited)?;
-                keys.pop_element(0)?;
+                stack.recapture(3, Scalar::Integer(visited as i64))?;
                 K::push_entry(collection, key)?;
                 if !stack.collapse_to(key.index() + 1).is_nil() {
                     return Ok(2);
@@ -190,5 +188,6 @@ pub(crate) fn push_key_walk<'a, K: Keyed>(
 
     collection.push()?;
     keys.value().push()?;
-    collection.stack().push_closure(Entry::of::<Step<K>>(), 2)
+    collection.stack().push(0)?;
+    collection.stack().push_closure(Entry::of::<Step<K>>(), 3)
 }

@@ -7,13 +7,17 @@ use std::marker::PhantomData;
 use super::frame::bad_result;
 use super::{Frame, Mode, Results, Spread, ToLua};
 use crate::error::{Error, Result};
-use crate::stack::{Entry, Native, Stack};
+use crate::stack::{Entry, Native, Scalar, Stack};
 
 /// The most items that a borrowing iterator may have, so that an endless one is an error.
 const MAX_COLLECTED: usize = 1 << 24;
 
 /// Pushes one item, which must not look like the end of the loop.
+#[inline]
 fn push_item(stack: Stack<'_>, name: &str, item: impl ToLua) -> Result<c_int> {
+    if let Some(scalar) = item.to_scalar() {
+        return stack.push_scalar(scalar).map(|()| 1);
+    }
     let first = stack.at(stack.top() + 1);
     let count = Spread::results(stack, Mode::Returned, item).map_err(|e| bad_result(name, e))?;
     if first.is_nil() {
@@ -31,14 +35,17 @@ impl<'f> Frame<'f> {
     {
         let name = self.site.name.to_owned();
         let items = RefCell::new(items.fuse());
-        self.stack.push_boxed(move |stack| {
-            let Ok(mut items) = items.try_borrow_mut() else {
-                return Err(Error::access("the iterator is already running"));
-            };
-            let item = items.next();
-            drop(items);
-            item.map_or(Ok(0), |item| push_item(stack, &name, item))
-        })?;
+        self.stack.push_boxed(
+            #[inline(always)]
+            move |stack| {
+                let Ok(mut items) = items.try_borrow_mut() else {
+                    return Err(Error::access("the iterator is already running"));
+                };
+                let item = items.next();
+                drop(items);
+                item.map_or(Ok(0), |item| push_item(stack, &name, item))
+            },
+        )?;
         Ok(Results(1, PhantomData))
     }
 
@@ -62,21 +69,21 @@ impl<'f> Frame<'f> {
             (1..=count).rev().try_for_each(|n| list.pop_element(len + 1 + n))?;
             len += 1 + count;
         }
-        stack.push_closure(Entry::of::<Replay>(), 1)?;
+        stack.push(0)?;
+        stack.push_closure(Entry::of::<Replay>(), 2)?;
         Ok(Results(1, PhantomData))
     }
 }
 
-/// Gives the next collected item. The list's element 0 says how far it has been read.
+/// Gives the next collected item. It captures the list, and how far that has been read.
 struct Replay;
 
 impl Native for Replay {
     fn call(stack: Stack<'_>) -> Result<c_int> {
         let Some(list) = stack.captured(1)?.table() else { return Ok(0) };
-        let read = list.element(0)?.get::<Option<usize>>()?.unwrap_or(0);
+        let read = stack.captured(2)?.get::<usize>()?;
         let Some(count) = list.element(read + 1)?.get::<Option<usize>>()? else { return Ok(0) };
-        stack.push(read + 1 + count)?;
-        list.pop_element(0)?;
+        stack.recapture(2, Scalar::Integer((read + 1 + count) as i64))?;
         (1..=count).try_for_each(|n| list.element(read + 1 + n).map(drop))?;
         Ok(count as c_int)
     }

@@ -84,13 +84,21 @@ fn push<'a, F: 'static>(
 ) -> Result<Value<'a>> {
     let name = name.to_owned();
     let closure = RefCell::new(closure);
-    stack.push_boxed(move |stack| -> Result<c_int> {
-        let site = Site { name: &name, role: Role::Function, params: &[] };
-        Frame::run(stack, &site, |frame| match closure.try_borrow_mut() {
-            Ok(mut closure) => body(&mut closure, frame),
-            Err(_) => Err(Error::access(format_args!("'{name}' is already running"))),
-        })
-    })
+    stack.push_boxed(
+        #[inline(always)]
+        move |stack| -> Result<c_int> {
+            let site = Site { name: &name, role: Role::Function, params: &[] };
+            Frame::run(
+                stack,
+                &site,
+                #[inline(always)]
+                |frame| match closure.try_borrow_mut() {
+                    Ok(mut closure) => body(&mut closure, frame),
+                    Err(_) => Err(Error::access(format_args!("'{name}' is already running"))),
+                },
+            )
+        },
+    )
 }
 
 macro_rules! closures {
@@ -107,7 +115,7 @@ macro_rules! closures {
                 fn call<R, $($P),*>(mut f: impl FnMut($($P),*) -> R, $($arg: $P),*) -> R {
                     f($($arg),*)
                 }
-                push(stack, name, self, |closure, frame| {
+                push(stack, name, self, #[inline(always)] |closure, frame| {
                     $(let mut $arg = frame.param::<$P, $How>($P::HOW)?;)*
                     frame.end()?;
                     call(closure, $($arg.get()?),*).finish(frame)

@@ -3,6 +3,8 @@
 mod closure;
 mod overloads;
 
+use rustc_hash::FxHashMap;
+
 pub use closure::IntoFunction;
 pub(crate) use overloads::{Overloads, Spare};
 
@@ -149,7 +151,7 @@ pub(crate) fn by_name<T>(
     things: impl IntoIterator<Item = T>,
     name: impl Fn(&T) -> &'static str,
 ) -> Vec<(&'static str, Vec<T>)> {
-    let mut places = rustc_hash::FxHashMap::default();
+    let mut places = FxHashMap::default();
     let mut groups: Vec<(&'static str, Vec<T>)> = Vec::new();
     for thing in things {
         let name = name(&thing);
@@ -165,21 +167,27 @@ pub(crate) fn by_name<T>(
 /// Calls `each` with every name among `items`, and the Lua value made for it.
 pub(crate) fn for_each_value<'a>(
     stack: Stack<'a>,
-    items: fn(&mut Vec<Item>),
+    mut items: Vec<Item>,
     mut each: impl FnMut(&Item, Value<'a>) -> Result<()>,
 ) -> Result<()> {
-    let mut groups = by_name(Item::list(items), Item::name);
-    // `a` goes before `a.b`, which it would otherwise replace.
-    groups.sort_by_key(|(name, _)| name.matches('.').count());
-    groups.into_iter().try_for_each(|(name, group)| {
-        let _scope = stack.scope();
-        let value = push_group(stack, name, &group);
+    // Namesakes come together, where the first of them was. `a` goes before `a.b`, which it would
+    // otherwise replace.
+    let mut places = FxHashMap::with_capacity_and_hasher(items.len(), Default::default());
+    items.sort_by_cached_key(|item| {
+        let next = places.len();
+        let dots =
+            if matches!(item, Item::Table(_)) { item.name().matches('.').count() } else { 0 };
+        *places.entry(item.name()).or_insert((dots, next))
+    });
+    items.chunk_by(|a, b| a.name() == b.name()).try_for_each(|group| {
+        let (name, _scope) = (group[0].name(), stack.scope());
+        let value = push_group(stack, name, group);
         each(&group[0], value.map_err(|e| e.within(format_args!("cannot bind '{name}'")))?)
     })
 }
 
 /// Puts `items` into `table`.
-pub(crate) fn install(table: Table<'_>, items: fn(&mut Vec<Item>)) -> Result<()> {
+pub(crate) fn install(table: Table<'_>, items: Vec<Item>) -> Result<()> {
     let stack = table.value().stack();
     for_each_value(stack, items, |item, value| {
         let mut holder = table.value();
@@ -204,25 +212,27 @@ pub(crate) fn install(table: Table<'_>, items: fn(&mut Vec<Item>)) -> Result<()>
 }
 
 fn push_group<'a>(stack: Stack<'a>, name: &'static str, group: &[Item]) -> Result<Value<'a>> {
-    let functions = group.iter().map(|item| match item {
-        Item::Function(function) => Some(*function),
-        _ => None,
-    });
-    match (functions.collect::<Option<Vec<_>>>(), group) {
-        (Some(functions), _) => Overloads::push(stack, name, &functions, Spare::Raise),
-        (_, [Item::Constant(_, write, _)]) => {
-            // One value serves every script, so none may change it.
-            Slot::offer(stack, Mode::Frozen, write)
-        }
-        (_, [Item::Table(namespace)]) => namespace.push(stack),
+    let function = |item: &Item| match *item {
+        Item::Function(function) => Ok(function),
         _ => Err(Error::new("two items have this name; only functions may share one")),
+    };
+    match group {
+        [Item::Function(only)] => stack.push_function(only.entry),
+        // One value serves every script, so none may change it.
+        [Item::Constant(_, write, _)] => Slot::offer(stack, Mode::Frozen, write),
+        [Item::Table(namespace)] => namespace.push(stack),
+        _ => {
+            let functions = group.iter().map(function).collect::<Result<Vec<_>>>()?;
+            Overloads::push(stack, name, &functions, Spare::Raise)
+        }
     }
 }
 
 impl Namespace {
     pub(crate) fn push<'a>(&self, stack: Stack<'a>) -> Result<Value<'a>> {
-        let table = stack.push_table(0, 0)?;
-        install(table, self.items)?;
+        let items = Item::list(self.items);
+        let table = stack.push_table(0, items.len())?;
+        install(table, items)?;
         if let Some(init) = self.init {
             init(&stack.shared().lua()?, &table.value().get()?)?;
         }

@@ -9,7 +9,7 @@ use super::ty::{Collection, Form, Node};
 use super::wording::{borrow, path};
 use crate::convert::{Keyed, Mode, SNAPSHOT, Slot, method_name, push_key_walk};
 use crate::error::{Error, Result, words};
-use crate::stack::{Entry, Glance, Kind, Native, Pinned, Quick, Stack, Value, Via};
+use crate::stack::{Entry, Glance, Kind, Native, Pinned, Quick, Scalar, Stack, Value, Via};
 
 pub(super) const METAMETHODS: [(&CStr, Entry); 6] = [
     (c"__index", Entry::quick::<Index>()),
@@ -119,10 +119,10 @@ impl<'a> View<'a> {
     }
 }
 
-/// Reads or writes a number or a boolean in a list, or declines.
+/// Reads or writes a number or a boolean at a `position` in a list, or declines.
 #[inline(always)]
-fn quickly(glance: Glance<'_>, write: bool) -> Option<c_int> {
-    let n = usize::try_from(glance.position()?).ok()?.wrapping_sub(1);
+fn quickly(glance: Glance<'_>, position: i64, write: bool) -> Option<c_int> {
+    let n = usize::try_from(position).ok()?.wrapping_sub(1);
     let node = Node::at_a_glance(glance, Via::Itself, None)?;
     let Form::List(Collection { quick: Some(quick), .. }) = &node.kind.form else { return None };
     // SAFETY: the operation is the node's own, and its data is free for this access.
@@ -136,7 +136,7 @@ impl Quick for Index {
 
     #[inline(always)]
     fn quickly(glance: Glance<'_>) -> Option<c_int> {
-        quickly(glance, false)
+        quickly(glance, glance.position()?, false)
     }
 }
 
@@ -174,7 +174,7 @@ impl Quick for NewIndex {
 
     #[inline(always)]
     fn quickly(glance: Glance<'_>) -> Option<c_int> {
-        quickly(glance, true)
+        quickly(glance, glance.position()?, true)
     }
 }
 
@@ -267,7 +267,7 @@ impl Native for Pairs {
         struct Stepper(Pinned);
         let view = View::first(stack)?;
         let Some(keys) = view.operations.keys else {
-            let pin = || Pinned::new(stack.push_function(Entry::of::<NextElement>())?);
+            let pin = || Pinned::new(stack.push_function(Entry::quick::<NextElement>())?);
             stack.stored(0, || pin().map(Stepper).map(Rc::new))?.0.push(stack)?;
             stack.at(1).push()?;
             return stack.push(0).map(|_| 3);
@@ -281,6 +281,7 @@ impl Native for Pairs {
 }
 
 impl Keyed for Pairs {
+    #[inline(always)]
     fn push_entry<'a>(map: Value<'a>, key: Value<'a>) -> Result<()> {
         View::first(map.stack())?.get(key).map(drop)
     }
@@ -289,6 +290,16 @@ impl Keyed for Pairs {
 /// Steps through a list by position, so that the list may change meanwhile. Like `pairs` on a
 /// table, it passes over nils.
 struct NextElement;
+
+impl Quick for NextElement {
+    const ARGS: c_int = 2;
+
+    #[inline(always)]
+    fn quickly(glance: Glance<'_>) -> Option<c_int> {
+        let position = glance.position()?.checked_add(1)?;
+        quickly(glance, position, false).map(|_| glance.answer_first(Scalar::Integer(position)))
+    }
+}
 
 impl Native for NextElement {
     fn call(stack: Stack<'_>) -> Result<c_int> {

@@ -49,7 +49,7 @@ impl Runtime {
 
     fn bind_items(&self, items: fn(&mut Vec<Item>)) -> Result<()> {
         self.shared.enter(|stack| {
-            describe::install(stack.push_globals()?, items)?;
+            describe::install(stack.push_globals()?, Item::list(items))?;
             let mut tables =
                 Item::list(items).into_iter().filter(|item| matches!(item, Item::Table(_)));
             tables.try_for_each(|table| script::follow_host(stack, table.name()))
@@ -68,7 +68,7 @@ impl Runtime {
         }
         self.shared.enter(|stack| {
             let preloads = stack.push_preloads()?;
-            describe::for_each_value(stack, T::items, |item, value| {
+            describe::for_each_value(stack, Item::list(T::items), |item, value| {
                 value.push()?;
                 stack.push_closure(Entry::of::<Captured>(), 1)?;
                 preloads.pop_named(item.name())
@@ -274,7 +274,7 @@ impl fmt::Debug for Runtime {
 pub fn bind_into<T: Bind>(lua: &Lua, table: &mlua::Table) -> Result<()> {
     Shared::of(lua)?.enter(|stack| {
         let table = stack.push(table)?.table().ok_or_else(|| Error::new("not a table"))?;
-        describe::install(table, T::items)
+        describe::install(table, Item::list(T::items))
     })
 }
 

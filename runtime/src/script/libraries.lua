@@ -1,14 +1,8 @@
 -- Gives each script libraries of its own. It returns a function that furnishes a script's environment,
 -- and one that passes on a change that the host has made to a library.
-local globals, package = _G, package
-local error, getmetatable, next, rawget, rawset, select, setmetatable, type =
-  error, getmetatable, next, rawget, rawset, select, setmetatable, type
-
-local libraries, environments = {}, setmetatable({}, { __mode = "k" })
-for name, library in next, globals do
-  if type(library) == "table" and library ~= globals then libraries[name] = library end
-end
-getmetatable("").__metatable = "string"
+-- Its own globals are a copy of those that the runtime started with.
+local globals, libraries = ...
+local environments = setmetatable({}, { __mode = "k" })
 
 -- LuaJIT gives a chunk the shared globals if its environment is not a table.
 local needs_table = select(2, pcall(function() return load("return type", "", "t", false)() end)) == type
@@ -67,4 +61,4 @@ local function follow(name, key)
   end
 end
 
-return furnish, follow, libraries
+return furnish, follow

@@ -6,44 +6,61 @@ use crate::call::invoke;
 use crate::error::Result;
 use crate::stack::{Pinned, Stack, Table};
 
-/// What `libraries.lua` returns.
-struct Libraries {
+/// The globals that a runtime started with, and the libraries among them, by name.
+struct Original {
+    globals: Pinned,
+    libraries: Pinned,
+}
+
+/// What `libraries.lua` returns. A runtime that loads no script never runs that.
+struct Copier {
     furnish: Pinned,
     follow: Pinned,
-    names: Vec<String>,
 }
 
 /// From now on, scripts get copies of the tables that are globals now.
 pub(crate) fn isolate_libraries(stack: Stack<'_>) -> Result<()> {
-    let make = || {
-        let furnish = stack.run_own(include_bytes!("libraries.lua"), || Ok(()))?;
-        let (follow, libraries) = (stack.at(furnish.index() + 1), stack.last());
-        let mut names = Vec::new();
-        let libraries = libraries.table().ok_or_else(|| libraries.mismatch("table"))?;
-        libraries.for_each(|name, _| name.get().map(|name| names.push(name)))?;
-        Ok(Rc::new(Libraries {
-            furnish: Pinned::new(furnish)?,
-            follow: Pinned::new(follow)?,
-            names,
-        }))
+    let note = || {
+        let (now, globals, libraries) =
+            (stack.push_globals()?, stack.push_table(0, 64)?, stack.push_table(0, 8)?);
+        now.for_each(|name, value| match value.table() {
+            Some(_) if !value.is(now.value()) => {
+                libraries.set(name, value).and(globals.set(name, value))
+            }
+            _ => globals.set(name, value),
+        })?;
+        let [globals, libraries] = [globals, libraries].map(|table| Pinned::new(table.value()));
+        Ok(Rc::new(Original { globals: globals?, libraries: libraries? }))
     };
-    stack.stored(0, make).map(drop)
+    stack.stored(0, note).map(drop)
 }
 
 /// Puts the copies into a script's new environment.
 pub(super) fn furnish(environment: Table<'_>) -> Result<()> {
     let stack = environment.value().stack();
-    let Some(Libraries { furnish, .. }) = stack.find(0) else { return Ok(()) };
+    let Some(Original { globals, libraries }) = stack.find(0) else { return Ok(()) };
+    let copier = stack.stored(0, || {
+        let (source, globals) = (include_bytes!("libraries.lua"), globals.push_table(stack)?);
+        let furnish = stack
+            .run_own(source, Some(globals), || stack.push_globals().and(libraries.put(stack)))?;
+        let follow = stack.last();
+        Ok(Rc::new(Copier { furnish: Pinned::new(furnish)?, follow: Pinned::new(follow)? }))
+    })?;
     let _scope = stack.scope();
-    invoke(stack, "halua", || furnish.put(stack).and(environment.value().put()), ())
+    invoke(stack, "halua", || copier.furnish.put(stack).and(environment.value().put()), ())
 }
 
 /// Has the copies follow a write of the host's to the global at a dotted `path`.
 pub(crate) fn follow_host(stack: Stack<'_>, path: &str) -> Result<()> {
-    let Some(Libraries { follow, names, .. }) = stack.find(0) else { return Ok(()) };
-    let mut parts = path.split('.');
-    match parts.next().filter(|name| names.iter().any(|own| own == name)) {
-        Some(name) => invoke(stack, "halua", || follow.put(stack), (name, parts.next())),
-        None => Ok(()),
+    let (Some(Original { libraries, .. }), Some(Copier { follow, .. })) =
+        (stack.find(0), stack.find(0))
+    else {
+        return Ok(());
+    };
+    let (mut parts, _scope) = (path.split('.'), stack.scope());
+    let name = parts.next().unwrap_or_default();
+    if libraries.push_table(stack)?.field(name)?.is_nil() {
+        return Ok(());
     }
+    invoke(stack, "halua", || follow.put(stack), (name, parts.next()))
 }

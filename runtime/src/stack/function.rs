@@ -1,20 +1,22 @@
 //! Making Lua functions out of Rust code.
 
-use std::cell::Cell;
+use std::any::Any;
+use std::cell::RefCell;
 use std::ffi::c_int;
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
 use mlua::ffi;
 
-use super::{Entry, Finalize, Finalizer, Kind, Metatable, Native, Stack, Value, prim, version};
+use super::{
+    Entry, Finalize, Finalizer, Kind, Metatable, Native, Scalar, Stack, Value, prim, version,
+};
 use crate::error::{Error, Result};
-
-type Body = Rc<dyn Fn(Stack<'_>) -> Result<c_int>>;
 
 /// The memory of the userdata that owns a Rust closure. It is emptied by its finalizer, after which a
 /// resurrected function may still be called.
-type Holder = Cell<Option<Body>>;
+type Holder = RefCell<Option<Box<dyn Any>>>;
 
 impl<'a> Stack<'a> {
     #[inline]
@@ -53,6 +55,7 @@ impl<'a> Stack<'a> {
     }
 
     /// Pushes the running function's captured value number `n`, counted from 1.
+    #[inline]
     pub(crate) fn captured(self, n: c_int) -> Result<Value<'a>> {
         self.reserve(1)?;
         // SAFETY: there is room, and an upvalue that does not exist reads as nil.
@@ -60,11 +63,26 @@ impl<'a> Stack<'a> {
         Ok(self.last())
     }
 
+    /// Overwrites the running function's captured value number `n`, which it must have.
+    #[inline]
+    pub(crate) fn recapture(self, n: c_int, value: Scalar) -> Result<()> {
+        self.push_scalar(value)?;
+        // SAFETY: the function has this upvalue, and the value is on top.
+        unsafe { ffi::lua_replace(self.state(), ffi::lua_upvalueindex(n + 1)) };
+        Ok(())
+    }
+
     /// Pushes a function that owns `body`, and drops it when it is collected.
-    pub(crate) fn push_boxed(
-        self,
-        body: impl Fn(Stack<'_>) -> Result<c_int> + 'static,
-    ) -> Result<Value<'a>> {
+    #[inline]
+    pub(crate) fn push_boxed<F>(self, body: F) -> Result<Value<'a>>
+    where
+        F: Fn(Stack<'_>) -> Result<c_int> + 'static,
+    {
+        self.push_holding(Box::new(body), Entry::of::<CallBoxed<F>>())
+    }
+
+    /// `entry` is the `CallBoxed` of the closure's own type.
+    fn push_holding(self, closure: Box<dyn Any>, entry: Entry) -> Result<Value<'a>> {
         struct OfHolders(Metatable);
         let OfHolders(metatable) = self.stored(0, || {
             let metatable = self
@@ -75,13 +93,14 @@ impl<'a> Stack<'a> {
         // A closing state runs no new finalizers, so the closure would leak.
         self.shared.lua()?;
         // SAFETY: the memory is new, and sized and aligned for a `Holder`.
-        let empty = |memory: NonNull<u8>| unsafe { memory.cast::<Holder>().write(Cell::new(None)) };
+        let empty =
+            |memory: NonNull<u8>| unsafe { memory.cast::<Holder>().write(Holder::default()) };
         let holder = self.push_userdata(size_of::<Holder>(), 0, metatable, empty)?.cast::<Holder>();
         // SAFETY: it was just initialised, and the stack keeps it alive.
-        unsafe { holder.as_ref() }.set(Some(Rc::new(body)));
+        unsafe { holder.as_ref() }.replace(Some(closure));
         self.push_address(holder.as_ptr())?;
         self.insert(self.top() - 1);
-        self.push_closure(Entry::of::<CallBoxed>(), 2)
+        self.push_closure(entry, 2)
     }
 }
 
@@ -133,15 +152,17 @@ impl Value<'_> {
     }
 }
 
-struct CallBoxed;
+struct CallBoxed<F>(PhantomData<F>);
 
-impl Native for CallBoxed {
+impl<F: Fn(Stack<'_>) -> Result<c_int> + 'static> Native for CallBoxed<F> {
+    #[inline(always)]
     fn call(stack: Stack<'_>) -> Result<c_int> {
         // SAFETY: the data is the holder, which the function's next upvalue keeps allocated.
-        let holder = unsafe { stack.data::<Holder>() };
-        let body = holder.take().ok_or_else(|| Error::access("the function was collected"))?;
-        holder.set(Some(Rc::clone(&body)));
-        body(stack)
+        let held = unsafe { stack.data::<Holder>() }.borrow();
+        let closure = held.as_deref().ok_or_else(|| Error::access("the function was collected"))?;
+        // SAFETY: `push_boxed` pairs this function with a closure of its own type.
+        let closure = unsafe { &*std::ptr::from_ref(closure).cast::<F>() };
+        closure(stack)
     }
 }
 
@@ -150,7 +171,9 @@ struct DropBoxed;
 impl Finalize for DropBoxed {
     unsafe fn finalize(memory: NonNull<u8>) -> bool {
         // SAFETY: the memory is a holder's.
-        drop(unsafe { memory.cast::<Holder>().as_ref() }.take());
-        true
+        let holder = unsafe { memory.cast::<Holder>().as_ref() };
+        // Another finalizer may have resurrected the function, and be calling it.
+        let closure = holder.try_borrow_mut().map(|mut held| held.take());
+        closure.is_ok()
     }
 }

@@ -87,4 +87,12 @@ impl<'a> Glance<'a> {
         // SAFETY: the frame is new, so it has room.
         unsafe { prim::answer(self.0, scalar) }.then_some(1)
     }
+
+    /// Once [`answer`](Self::answer) has succeeded, puts another result before that one.
+    #[inline(always)]
+    pub(crate) fn answer_first(self, scalar: Scalar) -> c_int {
+        // SAFETY: the frame is new, so it has room, and `answer` has left two values or more.
+        unsafe { prim::answer_first(self.0, scalar) };
+        2
+    }
 }

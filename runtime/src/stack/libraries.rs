@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use mlua::{Lua, LuaOptions, StdLib, ffi};
 
-use super::{Pinned, Shared, Stack, Value, version};
+use super::{Pinned, Shared, Stack, Table, Value, version};
 use crate::error::Result;
 
 /// A new state: with every library, or with those that [`restrict`] can make safe.
@@ -21,12 +21,12 @@ pub(crate) fn open(trusted: bool) -> Result<Lua> {
     };
     Shared::of(&lua)?.enter(|stack| {
         if cfg!(feature = "luau") {
-            stack.run_own(include_bytes!("require.lua"), || {
+            stack.run_own(include_bytes!("require.lua"), None, || {
                 stack.push_loaded().and(stack.push_preloads()).and(stack.push_bool(trusted))
             })?;
         }
         if cfg!(any(feature = "lua51", feature = "luau")) {
-            stack.run_own(include_bytes!("load.lua"), || Ok(()))?;
+            stack.run_own(include_bytes!("load.lua"), None, || Ok(()))?;
         }
         Ok(())
     })?;
@@ -38,7 +38,7 @@ pub(crate) fn restrict(stack: Stack<'_>) -> Result<()> {
     if cfg!(feature = "luau") {
         stack.push_loaded()?.remove(stack.push_str("debug")?)?;
     }
-    stack.run_own(include_bytes!("restrict.lua"), || Ok(())).map(drop)
+    stack.run_own(include_bytes!("restrict.lua"), None, || Ok(())).map(drop)
 }
 
 impl<'a> Stack<'a> {
@@ -46,10 +46,11 @@ impl<'a> Stack<'a> {
     pub(crate) fn run_own(
         self,
         source: &[u8],
+        globals: Option<Table<'a>>,
         push_arguments: impl FnOnce() -> Result<()>,
     ) -> Result<Value<'a>> {
         let handler = self.push_handler()?;
-        let chunk = self.load(source, "=[halua]", None)?;
+        let chunk = self.load(source, "=[halua]", globals)?;
         push_arguments()?;
         self.call(handler, chunk).map(|()| chunk)
     }

@@ -7,7 +7,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::state::Job;
 use super::{Entry, Kind, Native, Pinned, Stack, Table, Value, allocator, version};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 impl<'a> Stack<'a> {
     /// Runs `body` in a frame of its own that starts with the top `args` values, which are popped,
@@ -161,7 +161,7 @@ impl<'a> Stack<'a> {
         let value = self.last();
         let raised = self.shared.raised.take();
         let error = match (status, value.bytes().map(std::str::from_utf8)) {
-            (ffi::LUA_ERRMEM, _) | (_, Some(Ok("not enough memory"))) => Error::out_of_memory(),
+            (ffi::LUA_ERRMEM, _) => Error::out_of_memory(),
             (ffi::LUA_ERRSYNTAX, _) => {
                 Error::syntax(&String::from_utf8_lossy(value.bytes().unwrap_or_default()))
             }
@@ -170,6 +170,7 @@ impl<'a> Stack<'a> {
                 Some(raised) if text.contains(raised.message()) => {
                     raised.reworded(|_| text.to_owned())
                 }
+                _ if is_about_memory(text) => Error::of(ErrorKind::Memory, text),
                 _ => Error::script(text),
             },
             _ => self.nested(|| Ok(self.thrown_error(value))).unwrap_or_else(|error| error),
@@ -209,6 +210,11 @@ impl<'a> Stack<'a> {
         traced.ok()?;
         Some(String::from_utf8_lossy(self.last().bytes()?).into_owned())
     }
+}
+
+/// Whether this is Lua's message for running out of memory, which its library may raise as any other.
+fn is_about_memory(message: &str) -> bool {
+    message.trim_end_matches(" for buffer allocation").ends_with("not enough memory")
 }
 
 /// The message handler. It leaves the error value alone and puts the traceback aside.

@@ -37,3 +37,5 @@ function load(chunk, name, _, ...)
   return any_load(chunk, name, "t", ...)
 end
 loadstring = loadstring and load
+
+getmetatable("").__metatable = "string"

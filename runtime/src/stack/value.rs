@@ -72,7 +72,7 @@ impl<'a> Value<'a> {
     pub fn as_str(self) -> Result<&'a str> {
         #[inline(never)]
         fn validate(bytes: &[u8]) -> Result<&str> {
-            std::str::from_utf8(bytes).map_err(|error| {
+            simdutf8::compat::from_utf8(bytes).map_err(|error| {
                 let at = error.valid_up_to() + 1;
                 Error::conversion(format_args!("string is not valid UTF-8 at byte {at}"))
             })
@@ -298,6 +298,11 @@ impl<'a> Value<'a> {
 
     /// Does `self[key] = value` as a script would, metamethods and all.
     pub(crate) fn store(self, key: Self, value: Self) -> Result<()> {
+        if let Some(table) = self.table()
+            && !table.has_metatable()?
+        {
+            return table.set(key, value);
+        }
         self.push()?;
         key.push()?;
         value.push()?;

@@ -1,6 +1,7 @@
 //! The targets that compare halua with itself: cost against size, and memory.
 
 use std::hint::black_box;
+use std::time::Duration;
 
 use halua::Result;
 use halua::prelude::*;
@@ -142,8 +143,44 @@ fn churn() -> Result<()> {
     Ok(())
 }
 
+/// How much longer some work takes under each limit than under none.
+fn limits() -> Result<()> {
+    let builders = [
+        Runtime::builder(),
+        Runtime::builder().time_limit(Duration::from_secs(3600)),
+        Runtime::builder().memory_limit(1 << 30),
+    ];
+    let mut runtimes = Vec::new();
+    for builder in builders {
+        let rt = builder.build()?;
+        rt.bind::<(with_halua::add, with_halua::greet)>()?;
+        let cubes = rt.class::<Cube>("cube", CUBE_SCRIPT)?;
+        (0..10_000).try_for_each(|_| cubes.spawn(CUBE).map(drop))?;
+        rt.bind_fn("tick_all", move || cubes.call_all("tick", 0.016))?;
+        runtimes.push(rt);
+    }
+    for (what, body, times) in [
+        ("arithmetic in Lua", "v = (i * 3 + 1) % 7", 300_000),
+        ("add", "v = add(i, 1)", 100_000),
+        ("str_ret", "v = greet('world')", 50_000),
+        ("tick10k", "tick_all()", 2),
+        ("string.match", "v = ('width = 640'):match('^(%w+)%s*=%s*(%d+)$')", 20_000),
+    ] {
+        let code = format!("local v; for i = 1, {times} do {body} end");
+        let times = best_of(27, 3, |n| runtimes[n].exec(&code).unwrap(), |_| ());
+        report(&format!("{what}: with a time limit / without"), times[1] / times[0], "x", None);
+        report(&format!("{what}: with a memory limit / without"), times[2] / times[0], "x", None);
+    }
+    Ok(())
+}
+
 pub fn run(options: &Options) -> Result<()> {
-    let groups =
-        [("sizes", sizes as fn() -> _), ("views", views), ("entities", entities), ("churn", churn)];
+    let groups = [
+        ("sizes", sizes as fn() -> _),
+        ("views", views),
+        ("entities", entities),
+        ("churn", churn),
+        ("limits", limits),
+    ];
     groups.iter().filter(|(name, _)| options.wants(name)).try_for_each(|(_, group)| group())
 }

@@ -59,7 +59,7 @@ pub struct Window {
 }
 
 #[lua_fn]
-fn add(a: i64, b: i64) -> i64 {
+pub fn add(a: i64, b: i64) -> i64 {
     a + b
 }
 
@@ -74,7 +74,7 @@ fn strlen(text: &str) -> usize {
 }
 
 #[lua_fn]
-fn greet(name: &str) -> String {
+pub fn greet(name: &str) -> String {
     work::greet(name)
 }
 

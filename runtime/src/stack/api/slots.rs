@@ -165,6 +165,16 @@ pub(in crate::stack) unsafe fn answer(state: *mut lua_State, scalar: Scalar) -> 
     true
 }
 
+/// After `answer`, makes `scalar` the value below the top.
+#[inline]
+pub(in crate::stack) unsafe fn answer_first(state: *mut lua_State, scalar: Scalar) {
+    // SAFETY: by the module's contract.
+    unsafe {
+        push_scalar(state, scalar);
+        ffi::lua_pushvalue(state, -2);
+    }
+}
+
 /// Drops what `glance` left above a frame's `args` arguments.
 #[inline]
 pub(in crate::stack) unsafe fn look_away(state: *mut lua_State, args: c_int) {

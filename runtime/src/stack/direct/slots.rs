@@ -197,6 +197,12 @@ pub(in crate::stack) unsafe fn answer(state: *mut lua_State, scalar: Scalar) -> 
 }
 
 #[inline(always)]
+pub(in crate::stack) unsafe fn answer_first(state: *mut lua_State, scalar: Scalar) {
+    // SAFETY: `answer` has found two slots in the frame.
+    unsafe { store(base(state).add(1), encode(scalar)) }
+}
+
+#[inline(always)]
 pub(in crate::stack) unsafe fn look_away(_: *mut lua_State, _args: c_int) {}
 
 #[inline(always)]

@@ -106,7 +106,7 @@ fn run_script(stack: Stack<'_>) -> Result<Dialect> {
             stack.push_bool(was_stopped).map(|()| 1)
         }
     }
-    let classes = stack.run_own(include_bytes!("timed.lua"), || {
+    let classes = stack.run_own(include_bytes!("timed.lua"), None, || {
         stack.push_function(Entry::of::<IsLate>())?;
         stack.push_function(Entry::of::<WasStopped>()).map(drop)
     })?;
