@@ -58,12 +58,11 @@ impl Failures {
     /// Adds a failure, and returns `goes_on`, which says whether the call will.
     pub(crate) fn add(&mut self, mut failure: Failure, goes_on: bool) -> bool {
         // Many entities can fail with one long string, which would be copied for each.
-        const WHOLE: usize = 16;
-        const KEPT: usize = 4096;
-        if self.all.len() >= WHOLE {
+        if !self.all.is_empty() {
+            let kept = if self.all.len() < 100 { 4096 } else { 512 };
             let details = &mut failure.error.0;
             for text in details.traceback.iter_mut().chain([&mut details.message]) {
-                *text = words::shortened(text, KEPT);
+                *text = words::shortened(text, kept);
             }
         }
         self.all.push(failure);

@@ -33,6 +33,8 @@ pub trait List: ToLua + Sized + 'static {
     fn insert_at(&mut self, n: usize, item: Self::Item) -> Result<()>;
     /// `n` is below the length.
     fn remove_at(&mut self, n: usize) -> Result<Option<Self::Item>>;
+    /// Frees room, if most of it is unused.
+    fn trim(&mut self) {}
 }
 
 fn each<L: Lens>() -> Each<L::Value, impl Fn(Value<'_>) -> Result<L::Value>> {
@@ -58,6 +60,17 @@ fn read_view<L: Lens>(value: Value<'_>) -> Result<Option<Vec<L::Value>>> {
     stack.nested(|| (1..=len).map(item).collect()).map(Some)
 }
 
+macro_rules! trimming {
+    () => {
+        fn trim(&mut self) {
+            if self.len() < self.capacity() / 4 {
+                self.shrink_to(2 * self.len());
+            }
+        }
+    };
+}
+pub(super) use trimming;
+
 macro_rules! indexing {
     () => {
         fn items(&self) -> impl ExactSizeIterator<Item = &T> {
@@ -80,6 +93,7 @@ impl<T: ToLua + 'static> List for Vec<T> {
     type Item = T;
     const MAY_BE_TEXT: bool = true;
     indexing!();
+    trimming!();
 
     fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
         match L::FROM_BYTES {
@@ -101,6 +115,7 @@ impl<T: ToLua + 'static> List for Vec<T> {
 impl<T: ToLua + 'static> List for VecDeque<T> {
     type Item = T;
     indexing!();
+    trimming!();
 
     fn read<L: Lens<Value = T>>(value: Value<'_>) -> Result<Self> {
         read_items::<L>(value).map(Self::from)
@@ -324,12 +339,20 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
                 let list = &mut *list.cast::<C>();
                 match list.len() {
                     len if n >= len => Ok(None),
-                    len if n + 1 == len => list.remove_at(n),
+                    len if n + 1 == len => Self::remove_from(list, spot, n),
                     _ => Err(Error::access("nil would leave a hole; use ':remove'")),
                 }
             })
         };
         taken.map(drop)
+    }
+
+    fn remove_from(list: &mut C, spot: Spot<'_>, n: usize) -> Result<Option<C::Item>> {
+        let removed = list.remove_at(n);
+        if spot.label.stack().is_thrifty() {
+            list.trim();
+        }
+        removed
     }
 
     unsafe fn insert<'a>(owner: Node<'a>, key: Value<'a>, value: Value<'a>) -> Result<()> {
@@ -364,7 +387,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
                 len if n >= len => Err(out_of_range(len)),
                 len => {
                     shifted = shift(spot, spare.filter(|_| n + 1 < len), n, -1)?;
-                    (*list.cast::<C>()).remove_at(n)
+                    Self::remove_from(&mut *list.cast(), spot, n)
                 }
             })?;
             follow(spot, shifted)?;

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use super::cell::{Key, Lock};
 use super::create::push_keeper;
 use super::lens::{Lens, Live, Plain, View, part};
+use super::list::trimming;
 use super::spot::{Spot, Taken};
 use super::ty::{Collection, Form, Node, Type};
 use crate::convert::{Filled, FromLua, Slot, ToLua, read_map, write_list};
@@ -23,10 +24,12 @@ pub trait Map: ToLua + Default + 'static {
     fn at_mut(&mut self, key: &Self::Key) -> Option<&mut Self::Item>;
     fn put(&mut self, key: Self::Key, item: Self::Item) -> Option<Self::Item>;
     fn take(&mut self, key: &Self::Key) -> Option<Self::Item>;
+    /// Frees room, if most of it is unused.
+    fn trim(&mut self) {}
 }
 
 macro_rules! maps {
-    ($($Map:ident, [$($key:tt)*], [$($S:ident)?];)*) => {$(
+    ($($Map:ident, [$($key:tt)*], [$($S:ident)?], { $($own:tt)* })*) => {$(
         impl<K, V $(, $S: BuildHasher + Default + 'static)?> Map for $Map<K, V $(, $S)?>
         where
             K: FromLua + ToLua + $($key)*,
@@ -34,6 +37,8 @@ macro_rules! maps {
         {
             type Key = K;
             type Item = V;
+
+            $($own)*
 
             fn all_keys(&self) -> impl ExactSizeIterator<Item = &K> {
                 self.keys()
@@ -67,8 +72,8 @@ macro_rules! maps {
 }
 
 maps! {
-    HashMap, [Eq + Hash], [S];
-    BTreeMap, [Ord], [];
+    HashMap, [Eq + Hash], [S], { trimming!(); }
+    BTreeMap, [Ord], [], {}
 }
 
 /// Shows the container `M` as a map whose values go through `L`.
@@ -216,7 +221,14 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
         key: &M::Key,
         lock: Option<Lock>,
     ) -> Result<Taken<'a, M::Item>> {
+        let take = |map: &mut M| {
+            let taken = map.take(key);
+            if spot.label.stack().is_thrifty() {
+                map.trim();
+            }
+            Ok(taken)
+        };
         // SAFETY: as in `get`. The closure runs while the map is borrowed exclusively.
-        unsafe { spot.take::<L>(lock, Self::room(key), |map| Ok((*map.cast::<M>()).take(key))) }
+        unsafe { spot.take::<L>(lock, Self::room(key), |map| take(&mut *map.cast())) }
     }
 }

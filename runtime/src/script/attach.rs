@@ -79,7 +79,7 @@ fn start_new(stack: Stack<'_>, world: &World, ids: &[EntityId]) -> Result<()> {
             continue;
         };
         let class = entity.class()?;
-        if let Err(error) = instance::init(entity, class, ()) {
+        if let Err(error) = instance::init(entity, class, ()).and_then(|()| stack.check_time()) {
             instance::discard(entity, class)?;
             if !failures.add(entity.failure(error), stack.may_go_on()) {
                 break;

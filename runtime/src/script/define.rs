@@ -111,7 +111,7 @@ fn evaluate(stack: Stack<'_>, class: Subject<'_>, code: &Code) -> Result<Definit
     let (name, world) = (class.name, World::of(stack)?);
     mistakes::check_own_name(world, name, code)?;
     let made = stack.push_table(0, 0)?;
-    let environment = push_environment(stack)?;
+    let environment = push_environment(stack, None)?;
     let directives = Rc::new(Directives::default());
     add_directives(environment, class.number, &directives)?;
     environment.set(stack.push(name)?, made.value())?;

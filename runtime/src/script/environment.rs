@@ -8,8 +8,9 @@ use crate::call::push_again;
 use crate::error::Result;
 use crate::stack::{Entry, Native, Pinned, Ref, Stack, Table, Value};
 
-/// Pushes a script's own globals. It can read the shared ones, but its writes stay here.
-pub(super) fn push_environment(stack: Stack<'_>) -> Result<Table<'_>> {
+/// Pushes a script's own globals. It can read the shared ones, but its writes stay here. A helper
+/// gives its name.
+pub(super) fn push_environment<'a>(stack: Stack<'a>, helper: Option<&str>) -> Result<Table<'a>> {
     let environment = stack.push_table(0, 4)?;
     let _scope = stack.scope();
     let globals = stack.push_globals()?;
@@ -20,9 +21,9 @@ pub(super) fn push_environment(stack: Stack<'_>) -> Result<Table<'_>> {
         stack.push_closure(Entry::of::<Load>(), 1)?;
         environment.pop_field(c"load")?;
     }
-    libraries::furnish(environment)?;
+    let shared = libraries::furnish(environment, helper)?.unwrap_or(globals.value());
     let metatable = stack.push_table(0, 2)?;
-    globals.value().push()?;
+    shared.push()?;
     metatable.pop_field(c"__index")?;
     stack.push("environment")?;
     metatable.pop_field(c"__metatable")?;

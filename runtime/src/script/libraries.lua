@@ -2,7 +2,7 @@
 -- and one that passes on a change that the host has made to a library.
 -- Its own globals are a copy of those that the runtime started with.
 local globals, libraries = ...
-local environments = setmetatable({}, { __mode = "k" })
+local scripts = setmetatable({}, { __mode = "k" })
 
 -- LuaJIT gives a chunk the shared globals if its environment is not a table.
 local needs_table = select(2, pcall(function() return load("return type", "", "t", false)() end)) == type
@@ -14,24 +14,45 @@ local function copy(library)
   return setmetatable(own, { __index = library, __metatable = "library" })
 end
 
-local function copy_package(own)
+-- What a script puts into `package` is its own, but a helper may register itself while it loads, and
+-- any script may have a module loaded again.
+local function copy_package(copies, own_loaded, own_preload, helper)
   local loaded = setmetatable({}, {
-    __index = function(_, name) return own[name] or package.loaded[name] end,
-    __newindex = function(loaded, name, value) rawset(own[name] and loaded or package.loaded, name, value) end,
+    __index = function(_, name) return own_loaded[name] or copies[name] or package.loaded[name] end,
+    __newindex = function(_, name, value)
+      own_loaded[name] = value
+      if (value == nil or name == helper) and not copies[name] then package.loaded[name] = value end
+    end,
     __metatable = "loaded",
   })
-  local fields = { config = package.config, loaded = loaded, preload = package.preload }
-  return setmetatable(fields, { __metatable = "library" })
+  setmetatable(own_preload, { __index = package.preload, __metatable = "preload" })
+  return { config = package.config, loaded = loaded, preload = own_preload }
 end
 
-local function furnish(environment)
-  local own, load = { _G = environment }, rawget(environment, "load")
+-- Shows a script its own copy for as long as the host has the library among the globals.
+local function show(script, name)
+  local environment, own = script.copies._G, script.copies[name]
+  local shown = rawget(globals, name) == libraries[name] and own or nil
+  local current = rawget(environment, name)
+  if current == own or current == nil then rawset(environment, name, shown) end
+  rawset(script.fallback, name, shown)
+end
+
+-- The fallback stands between the script and the shared globals, and has all that the environment
+-- starts with. So assigning nil to one of those uncovers nothing.
+local function furnish(environment, helper)
+  local load, copies, loaded, preload = rawget(environment, "load"), { _G = environment }, {}, {}
+  local script = { copies = copies, fallback = {} }
   for name, library in next, libraries do
-    own[name] = library == package and copy_package(own) or copy(library)
-    if rawget(globals, name) == library then environment[name] = own[name] end
+    copies[name] = library == package and copy_package(copies, loaded, preload, helper) or copy(library)
+    show(script, name)
   end
   function environment.require(name, ...)
-    if own[name] then return own[name] end
+    if not loaded[name] and rawget(preload, name) then
+      loaded[name] = preload[name](name) or loaded[name] or true
+    end
+    local own = loaded[name] or copies[name]
+    if own then return own end
     return globals.require(name, ...)
   end
   if load and needs_table then
@@ -45,18 +66,16 @@ local function furnish(environment)
       return load(chunk, name)
     end
   end
-  environments[environment] = true
+  for name, value in next, environment do script.fallback[name] = value end
+  scripts[script] = true
+  return setmetatable(script.fallback, { __index = globals, script = script })
 end
 
 local function follow(name, key)
-  for environment in next, environments do
-    local own = rawget(environment, name)
-    if getmetatable(own) == "library" then
-      if rawget(globals, name) ~= libraries[name] then
-        rawset(environment, name, nil)
-      elseif key then
-        rawset(own, key, rawget(libraries[name], key))
-      end
+  for script in next, scripts do
+    show(script, name)
+    if key and libraries[name] ~= package then
+      rawset(script.copies[name], key, rawget(libraries[name], key))
     end
   end
 end

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::call::invoke;
 use crate::error::Result;
-use crate::stack::{Pinned, Stack, Table};
+use crate::stack::{Pinned, Stack, Table, Value};
 
 /// The globals that a runtime started with, and the libraries among them, by name.
 struct Original {
@@ -35,10 +35,13 @@ pub(crate) fn isolate_libraries(stack: Stack<'_>) -> Result<()> {
     stack.stored(0, note).map(drop)
 }
 
-/// Puts the copies into a script's new environment.
-pub(super) fn furnish(environment: Table<'_>) -> Result<()> {
+/// Puts the copies into a script's new environment, and pushes what that should fall back on.
+pub(super) fn furnish<'a>(
+    environment: Table<'a>,
+    helper: Option<&str>,
+) -> Result<Option<Value<'a>>> {
     let stack = environment.value().stack();
-    let Some(Original { globals, libraries }) = stack.find(0) else { return Ok(()) };
+    let Some(Original { globals, libraries }) = stack.find(0) else { return Ok(None) };
     let copier = stack.stored(0, || {
         let (source, globals) = (include_bytes!("libraries.lua"), globals.push_table(stack)?);
         let furnish = stack
@@ -46,8 +49,8 @@ pub(super) fn furnish(environment: Table<'_>) -> Result<()> {
         let follow = stack.last();
         Ok(Rc::new(Copier { furnish: Pinned::new(furnish)?, follow: Pinned::new(follow)? }))
     })?;
-    let _scope = stack.scope();
-    invoke(stack, "halua", || copier.furnish.put(stack).and(environment.value().put()), ())
+    let push_callee = || copier.furnish.put(stack).and(environment.value().put());
+    invoke(stack, "halua", push_callee, helper).map(|()| Some(stack.last()))
 }
 
 /// Has the copies follow a write of the host's to the global at a dotted `path`.

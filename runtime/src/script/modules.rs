@@ -108,7 +108,7 @@ impl Modules {
         let depth = self.chain.borrow().len();
         self.chain.borrow_mut().push(name.to_owned());
         let ran = top_level::run(stack, source, |code| {
-            let environment = push_environment(stack)?;
+            let environment = push_environment(stack, Some(name))?;
             let handler = stack.push_handler()?;
             let result = code.load(stack, Some(environment))?;
             key.push()?;
@@ -155,8 +155,10 @@ impl Native for Require {
         let key = stack.at(1);
         let name = key.as_str().map_err(|error| error.within("bad argument #1 to 'require'"))?;
         let modules = stack.singleton::<Modules>()?;
-        if let Some(run) = World::of(stack)?.loading.borrow_mut().last_mut() {
-            run.requires.push(name.to_owned());
+        let loading = &World::of(stack)?.loading;
+        if loading.borrow().last().is_some_and(|run| !run.requires.contains(name)) {
+            stack.grow_by(stack.admit(|scale| scale.add(size_of::<String>() + name.len()))?);
+            loading.borrow_mut().last_mut().map(|run| run.requires.insert(name.to_owned()));
         }
         if !stack.push_loaded()?.get(key)?.is_nil() {
             return Ok(1);
@@ -168,10 +170,17 @@ impl Native for Require {
                 Err(files) => tried = files,
             }
         }
+        // Lua's own would go by the name up to there.
+        if name.contains('\0') {
+            return Err(Error::script("bad argument #1 to 'require' (the name contains a NUL)"));
+        }
+        let loaded = stack.push_loaded()?;
         let handler = stack.push_handler()?;
         let original = stack.captured(1)?;
         push_again(key, 1)?;
         stack.call(handler, original).map_err(|error| {
+            // Lua 5.1 and LuaJIT leave a mark there, which would pass for the module.
+            _ = loaded.remove(key);
             if !error.message().starts_with(&format!("module '{name}' not found")) {
                 return error;
             }

@@ -60,7 +60,8 @@ fn reload(
     let mut reloaded = Vec::new();
     for class in world.classes().filter(|class| wants_class(class) || uses(&class.source, &fresh)) {
         if !stack.may_go_on() {
-            break;
+            class.source.forget();
+            continue;
         }
         match redefine(stack, class) {
             Ok(former) => {
@@ -73,7 +74,11 @@ fn reload(
     // An entity's code has changed if its class or any ancestor has.
     for class in world.classes() {
         let is_new = |class: &ClassData, _: &_| reloaded.contains(&class.number).then_some(());
-        if class.inherited(world, is_new).is_some() && stack.may_go_on() {
+        if class.inherited(world, is_new).is_some() {
+            if !stack.may_go_on() {
+                class.source.forget();
+                continue;
+            }
             class.is_reloading.set(true);
             errors.extend(call_all(stack, class, "on_reload", ()).err());
             class.is_reloading.set(false);

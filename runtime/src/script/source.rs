@@ -1,6 +1,7 @@
 //! Where a script comes from, and whether it has changed.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -42,7 +43,7 @@ pub(super) struct Source {
     /// Whether the text that was last tried is not the one in use.
     pub(super) is_behind: Cell<bool>,
     /// The helpers that such a text asked for. A change to one may be what it needs.
-    pub(super) wanted: RefCell<Vec<String>>,
+    pub(super) wanted: RefCell<BTreeSet<String>>,
 }
 
 /// One run of a script's top level.
@@ -50,7 +51,7 @@ pub(super) struct Source {
 pub(super) struct Run {
     pub(super) version: Version,
     /// The helpers that it required.
-    pub(super) requires: Vec<String>,
+    pub(super) requires: BTreeSet<String>,
     pub(super) spawned: Vec<EntityId>,
     pub(super) handlers: Option<Handlers>,
 }
@@ -81,13 +82,18 @@ impl Source {
         code
     }
 
+    /// Makes the script count as changed, because a reload had no time for it.
+    pub(super) fn forget(&self) {
+        self.tried.take();
+    }
+
     pub(super) fn has_changed(&self) -> bool {
         self.read().ok() != *self.tried.borrow()
     }
 
     /// The helpers that the run in use required, and those that a later text asked for.
     pub(super) fn requires(&self) -> Vec<String> {
-        [&self.current.borrow().requires[..], &self.wanted.borrow()].concat()
+        self.current.borrow().requires.union(&self.wanted.borrow()).cloned().collect()
     }
 
     /// Puts `run` in use, and returns the one before it, for the caller to withdraw.

@@ -111,8 +111,8 @@ pub(crate) fn advance(stack: Stack<'_>, seconds: f64) -> Result<()> {
             name(thread.address());
             thread.resume(stack).map(|resumed| (thread, resumed))
         });
-        // A task can catch the error of a coroutine that ran out of time, and wait at once.
-        if let Some(error) = ran.err().or_else(|| stack.overrun()) {
+        // An overrun that is noticed any later would be laid on the next task.
+        if let Err(error) = ran.and_then(|()| stack.check_time()) {
             let class = class.map(|class| world.class(class).name.clone()).unwrap_or_default();
             if !failures.add(Failure { entity, class, error }, stack.may_go_on()) {
                 break;

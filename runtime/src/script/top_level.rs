@@ -15,7 +15,8 @@ pub(super) fn run<R>(
 ) -> Result<(R, Run)> {
     let code = source.fetch()?;
     let has_run = source.has_run.replace(true);
-    let before = has_run.then(|| Handlers::push_listed(stack, code.name())).transpose()?;
+    let before = has_run.then(|| stack.off_the_clock(|| Handlers::push_listed(stack, code.name())));
+    let before = before.transpose()?;
 
     let loading = &World::of(stack)?.loading;
     let (depth, new) = (loading.borrow().len(), Run::default());
@@ -24,7 +25,8 @@ pub(super) fn run<R>(
     let result = stack.shared().as_part_of(Some(version), || body(&code));
     let mut run = loading.borrow_mut().drain(depth..).next().expect("it was pushed");
 
-    let found = Handlers::added(stack, code.name(), before).map(|found| run.handlers = found);
+    let found = stack.off_the_clock(|| Handlers::added(stack, code.name(), before));
+    let found = found.map(|found| run.handlers = found);
     match result.and_then(|result| found.map(|()| result)) {
         Ok(result) => Ok((result, run)),
         Err(error) => {
@@ -43,8 +45,8 @@ pub(super) fn abandon(stack: Stack<'_>, run: Run, error: Error) -> Error {
 /// Makes the run's callbacks stale, silences its handlers, and despawns its entities.
 pub(super) fn withdraw(stack: Stack<'_>, run: Run) -> Result<()> {
     run.version.retire();
-    let mut errors =
-        Vec::from_iter(run.handlers.and_then(|handlers| handlers.silence(stack).err()));
+    let silenced = run.handlers.map(|handlers| stack.off_the_clock(|| handlers.silence(stack)));
+    let mut errors = Vec::from_iter(silenced.and_then(Result::err));
     let mut failures = Failures::default();
     for id in run.spawned {
         let _scope = stack.scope();

@@ -7,7 +7,7 @@ use mlua::ffi;
 
 use super::limits::hook;
 use super::trampoline::catching;
-use super::{Stack, Table, Value, prim, version};
+use super::{Stack, Table, Value, prim};
 use crate::error::Result;
 
 /// The frame of a loop over a class's entities: a method's name, its arguments, the class's list
@@ -75,6 +75,7 @@ impl<'a> Stack<'a> {
         values.chain([list.value(), class.value()]).try_for_each(|value| value.push().map(drop))?;
         let (mut has_called, mut failure) = (false, None);
         let mut job = |state| {
+            let is_timed = self.is_timed();
             let batch = Batch { stack: self, args, is_littered: &Cell::new(false) };
             if let Err(error) = catching(|| self.reserve(args + 3)) {
                 failure = Some(error);
@@ -93,8 +94,9 @@ impl<'a> Stack<'a> {
                 // meanwhile, so an error may jump over it.
                 unsafe {
                     ffi::lua_call(state, args + 1, 0);
-                    if !version::HOOKS_EVERY_RETURN && self.has_run_over() {
-                        hook::check(state);
+                    // An overrun that is noticed any later would be laid on the next entity.
+                    if is_timed {
+                        hook::check_now(state);
                     }
                 }
             }

@@ -130,6 +130,7 @@ impl<'a> Stack<'a> {
         name: &str,
         environment: Option<Table<'a>>,
     ) -> Result<Value<'a>> {
+        self.rehearse_source(source)?;
         let name = CString::new(name.replace('\0', "\\0")).expect("it has no NUL");
         let args =
             environment.map(|environment| environment.value().push()).transpose()?.map_or(0, |_| 1);

@@ -89,3 +89,33 @@ fn a_script_that_runs_over_while_loading_changes_nothing() {
     let failed = slow.unwrap().spawn(Unit::default()).unwrap_err();
     assert_eq!((failed.error.kind(), failed.value.unwrap().ticks), (ErrorKind::Timeout, 5));
 }
+
+#[test]
+fn an_entity_that_is_slow_inside_a_binding_is_the_one_that_is_named() {
+    let rt = timed(AMPLE);
+    rt.bind_fn("nap", || std::thread::sleep(AMPLE)).unwrap();
+    let (class, all) = units(&rt, &[false, false]);
+    all[0].set("tick", rt.eval::<halua::Callback>("function() nap() end").unwrap()).unwrap();
+    class.call_all("later", ()).unwrap();
+    for error in [class.call_all("tick", ()).unwrap_err(), rt.advance(1.0).unwrap_err()] {
+        let named: Vec<_> = error.failures().iter().map(|failure| failure.entity).collect();
+        assert_eq!(named, [all[0].id()]);
+    }
+    assert_eq!(ticks(&all), [0, 2]);
+}
+
+#[test]
+fn a_class_that_a_reload_had_no_time_for_is_reloaded_by_the_next() {
+    let version = std::rc::Rc::new(std::cell::Cell::new(1));
+    let current = version.clone();
+    let loader = move |_: &str| Ok(Some(format!("return {}", current.get())));
+    let rt = Runtime::builder().time_limit(AMPLE).loader(loader).build().unwrap();
+    for name in ["a", "b", "c", "d"] {
+        rt.class::<Unit>(name, "while require 'version' > 1 do end return {}").unwrap();
+    }
+    rt.class::<Unit>("last", "last.version = require 'version'").unwrap();
+    version.set(2);
+    assert_eq!(rt.reload_changed().unwrap_err().kind(), ErrorKind::Timeout);
+    assert_eq!(rt.reload_changed().unwrap(), ["last"]);
+    assert_eq!(rt.get::<u8>("last.version").unwrap(), 2);
+}

@@ -25,6 +25,12 @@ fn one_script_cannot_alter_the_libraries_that_another_sees() {
         "load('return string, math', 'x', 't', nil)()",
         "loadstring('return string, math')()",
         "require('helper')()",
+        "(function() string, math = nil, nil return string, math end)()",
+        "(function() _G = nil return _G.string, _G.math end)()",
+        "(function() load = nil return load('return string, math')() end)()",
+        "(function() require = nil return require 'string', require 'math' end)()",
+        "(function() package = nil return package.loaded.string, package.loaded.math end)()",
+        "require 'string\\0', require 'math\\0'",
     ];
     for route in routes {
         let helper = |name: &str| {
@@ -63,6 +69,18 @@ fn a_script_may_change_its_own_libraries() {
     let rt = Runtime::new().unwrap();
     let unit = rt.class::<Unit>("unit", script).unwrap().spawn(Unit::default()).unwrap();
     assert_eq!(unit.call::<(u8, bool, bool)>("look", ()).unwrap(), (7, true, true));
+}
+
+#[cfg(not(feature = "luau"))]
+#[test]
+fn a_script_cannot_put_its_own_module_in_the_place_of_anothers() {
+    let rt = Runtime::builder().loader(|_| Ok(Some("return 'the host'"))).build().unwrap();
+    let first = "package.preload.a, package.loaded.b = function() return 'a' end, 'b'
+                 first.seen = require 'a' .. require 'b'";
+    rt.class::<Unit>("first", first).unwrap();
+    rt.class::<Unit>("second", "second.seen = require 'a' .. require 'b'").unwrap();
+    let seen: (String, String) = rt.eval("first.seen, second.seen").unwrap();
+    assert_eq!(seen, ("ab".into(), "the hostthe host".into()));
 }
 
 #[test]

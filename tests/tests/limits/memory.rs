@@ -4,6 +4,10 @@ use std::collections::HashMap;
 
 use halua::ErrorKind;
 use halua::prelude::*;
+use halua_tests::heap;
+
+#[global_allocator]
+static HEAP: heap::Counting = heap::Counting;
 
 #[derive(LuaEntity, Clone, Default)]
 struct Store {
@@ -89,5 +93,37 @@ fn a_limit_that_leaves_no_room_is_refused() {
     for limit in [0, 1000] {
         let error = Runtime::builder().memory_limit(limit).build().unwrap_err();
         assert!(error.to_string().starts_with(&format!("the memory limit is {limit} bytes, but")));
+    }
+}
+
+#[test]
+fn rusts_memory_stays_near_the_limit_however_a_script_hides_it() {
+    let held = |run: &dyn Fn(&Runtime)| {
+        let rt = limited();
+        let before = heap::bytes();
+        run(&rt);
+        (heap::bytes() - before) as usize
+    };
+    let emptied = "for n = 1, 300 do
+                     store.lists:push(blanks)
+                     for i = #blanks, 1, -1 do store.lists[n][i] = nil end
+                   end";
+    let in_capacity = held(&|rt| {
+        rt.exec("blanks = {} for i = 1, 1000 do blanks[i] = '' end").unwrap();
+        rt.exec(emptied).unwrap();
+    });
+    let in_garbage = held(&|rt| {
+        rt.exec("store.name = big").unwrap();
+        (0..600).for_each(|_| rt.exec("store:clone()").unwrap());
+    });
+    let in_names = held(&|rt| {
+        rt.class::<Store>(
+            "asker",
+            "for i = 1, 300 do pcall(require, big .. i) collectgarbage() end return {}",
+        )
+        .unwrap();
+    });
+    for held in [in_capacity, in_garbage, in_names] {
+        assert!(held < 2 * LIMIT, "{in_capacity}, {in_garbage} and {in_names} bytes");
     }
 }

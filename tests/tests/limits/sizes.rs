@@ -122,8 +122,8 @@ fn many_failures_do_not_each_keep_a_long_message() {
     let rt = Runtime::new().unwrap();
     let script = "local why = ('x'):rep(1e5) function unit:fail() error(why, 0) end";
     let units = rt.class::<Unit>("unit", script).unwrap();
-    (0..100).for_each(|_| _ = units.spawn(Unit::default()).unwrap());
+    (0..200).for_each(|_| _ = units.spawn(Unit::default()).unwrap());
     let error = units.call_all("fail", ()).unwrap_err();
     let lengths = error.failures().iter().map(|failure| failure.error.to_string().len());
-    assert_eq!(lengths.collect::<Vec<_>>(), [[100_000; 16].as_slice(), &[4099; 84]].concat());
+    assert_eq!(lengths.collect::<Vec<_>>(), [&[100_000][..], &[4099; 99], &[515; 100]].concat());
 }

@@ -57,6 +57,7 @@ fn catching_the_error_gains_nothing() {
         "while true do xpcall(spin, spin) end",
         "while true do xpcall(error, spin) end",
         "while true do load(spin) end",
+        "load(spin) spin()",
         "while true do ignore(spin) end",
         "while true do ignore_in_mlua(spin) end",
         "error(setmetatable({}, {__tostring = spin}))",
@@ -74,6 +75,15 @@ fn work_cannot_hide_in_short_coroutines_or_in_c() {
         "local s, t = ('x'):rep(1e7), {} for i = 1, 1e4 do t[i] = s end t[1] = s .. 'x' while true do table.sort(t) end",
         "local t = {} for _ = 1, 5 do t = {t, t, t, t, t, t, t, t, t, t, t, t, t, t, t, t} end while true do take(t) end",
     ]);
+}
+
+#[cfg(not(feature = "luau"))]
+#[test]
+fn source_that_is_slow_to_parse_stops() {
+    let source = format!("local a if a then {} end", "elseif a then ".repeat(1_000_000));
+    all_time_out(&["load('local a if a then ' .. ('elseif a then '):rep(1e6) .. ' end')"]);
+    let _watchdog = watchdog("the parser");
+    assert_eq!(timed(LIMIT).exec(source).unwrap_err().kind(), ErrorKind::Timeout);
 }
 
 #[test]
@@ -133,6 +143,15 @@ fn library_loops_over_nothing_are_cut_short_or_refused() {
     }
     if !cfg!(feature = "luau") {
         scripts.push("table.insert({}, -2^30, 1)");
+    }
+    rt.exec("deep = {'x', x = 'x'} for _ = 1, 90 do deep = setmetatable({}, {__index = deep}) end")
+        .unwrap();
+    scripts.push("string.gsub('x', '.', deep)");
+    if cfg!(table_metamethods) {
+        scripts.extend(["table.concat(deep, '', 1, 1)", "table.unpack(deep, 1, 1)"]);
+    }
+    if cfg!(feature = "luau") {
+        scripts.push("assert(load(('x = 1 '):rep(1e5)))");
     }
     for script in scripts {
         let error = stop(&rt, script);

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{Guard, integer};
+use super::{Guard, check_chain, integer};
 use crate::error::{Error, ErrorKind, Result};
 use crate::stack::limits::hook;
 use crate::stack::{Entry, Stack, Value, version};
@@ -12,6 +12,7 @@ use crate::stack::{Entry, Stack, Value, version};
 /// Refuses to walk `span` positions of `list`, if hardly any of them can hold a value.
 fn check_span(list: Value<'_>, span: u64) -> Result<()> {
     const SPARE: u64 = 1 << 16;
+    check_chain(list)?;
     // Each access to one of halua's views is a call, which the hook sees.
     if span <= SPARE || list.marked().is_some() {
         return Ok(());
@@ -48,7 +49,17 @@ impl Guard for Move {
         let (Some(first), Some(last)) = (integer(stack.at(2))?, integer(stack.at(3))?) else {
             return Ok(());
         };
+        check_chain(stack.at(5))?;
         check_span(stack.at(1), last.saturating_sub(first).max(0) as u64)
+    }
+}
+
+/// `table.concat` and `table.unpack`.
+pub(super) struct Read;
+
+impl Guard for Read {
+    fn check(stack: Stack<'_>) -> Result<()> {
+        stack.shared.check_depth().and_then(|()| check_chain(stack.at(1)))
     }
 }
 

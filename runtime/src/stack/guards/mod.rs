@@ -5,6 +5,7 @@
 
 mod lists;
 mod pattern;
+mod source;
 mod strings;
 
 use std::ffi::c_int;
@@ -16,7 +17,7 @@ use mlua::ffi;
 use self::pattern::Dialect;
 use super::limits::hook;
 use super::{Entry, Kind, Native, Router, Scalar, Stack, Value, version};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 trait Guard {
     /// It may replace arguments, and what else it pushes is popped.
@@ -50,7 +51,7 @@ const RECURSES: bool = version::HAS_LARGE_FRAMES || cfg!(feature = "luajit");
 
 /// Each function, its guard, whether a time limit needs that, and whether this Lua does anyway.
 /// None of the functions uses an upvalue, on any Lua.
-const GUARDS: [(&str, &str, Entry, bool, bool); 15] = [
+const GUARDS: [(&str, &str, Entry, bool, bool); 16] = [
     ("string", "find", guard::<strings::Find>(), true, IS_51),
     ("string", "match", guard::<strings::Match>(), true, IS_51),
     ("string", "gmatch", guard::<strings::MatchAll>(), true, IS_51),
@@ -59,7 +60,14 @@ const GUARDS: [(&str, &str, Entry, bool, bool); 15] = [
     ("string", "split", guard::<strings::Split>(), true, false),
     ("string", "rep", guard::<strings::Repeat>(), true, false),
     ("string", "format", guard::<Depth>(), false, version::HAS_LARGE_FRAMES && !IS_51),
-    ("table", "concat", guard::<Depth>(), false, cfg!(feature = "lua53")),
+    (
+        "table",
+        "concat",
+        guard::<lists::Read>(),
+        version::TABLE_LIBRARY_USES_METAMETHODS,
+        cfg!(feature = "lua53"),
+    ),
+    ("table", "unpack", guard::<lists::Read>(), version::TABLE_LIBRARY_USES_METAMETHODS, false),
     ("table", "insert", guard::<lists::Shift<3>>(), true, false),
     ("table", "remove", guard::<lists::Shift<2>>(), true, false),
     ("table", "move", guard::<lists::Move>(), true, false),
@@ -106,9 +114,16 @@ fn run_script(stack: Stack<'_>) -> Result<Dialect> {
             stack.push_bool(was_stopped).map(|()| 1)
         }
     }
+    struct RehearseSource;
+    impl Native for RehearseSource {
+        fn call(stack: Stack<'_>) -> Result<c_int> {
+            stack.rehearse_source(stack.at(1).bytes().unwrap_or_default()).map(|()| 0)
+        }
+    }
     let classes = stack.run_own(include_bytes!("timed.lua"), None, || {
         stack.push_function(Entry::of::<IsLate>())?;
-        stack.push_function(Entry::of::<WasStopped>()).map(drop)
+        stack.push_function(Entry::of::<WasStopped>())?;
+        stack.push_function(Entry::of::<RehearseSource>()).map(drop)
     })?;
     let ends_at_nul = stack.last().boolean() == Some(true);
     let classes = classes.table().ok_or_else(|| classes.mismatch("table"))?;
@@ -132,6 +147,22 @@ fn integer(value: Value<'_>) -> Result<Option<i64>> {
     let (plain, _scope) = (i64::from(number as i32), value.stack.scope());
     value.stack.push_scalar(Scalar::Integer(plain))?;
     value.assign(value.stack.last()).map(|()| Some(plain))
+}
+
+/// Refuses a value whose every access could walk a long chain of tables, with no call on the way.
+fn check_chain(value: Value<'_>) -> Result<()> {
+    const MOST: usize = 16;
+    for event in [c"__index", c"__newindex"].into_iter().filter(|_| value.stack.is_timed()) {
+        let (mut link, _scope) = (Some(value), value.stack.scope());
+        for _ in 0..=MOST {
+            link = link.map_or(Ok(None), |link| link.metafield(event))?;
+        }
+        if link.is_some() {
+            let why = format_args!("cannot work through over {MOST} metatables under a time limit");
+            return Err(Error::of(ErrorKind::Limit, why));
+        }
+    }
+    Ok(())
 }
 
 struct Depth;

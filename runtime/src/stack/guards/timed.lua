@@ -1,30 +1,38 @@
 -- Closes the ways past the time limit's hook that Lua code can close, and shows how patterns work.
-local is_late, was_stopped = ...
-local error, type = error, type
+local is_late, was_stopped, rehearse_source = ...
+local error, type, is_luau = error, type, string.split ~= nil
 
+-- Compiled code calls no hook.
 if jit then
-  -- Compiled code calls no hook.
   jit.off()
   jit.flush()
+end
 
-  -- Hooks would stay off for good after one had raised inside the parser, so a reader runs first.
-  local any_load, concat, pcall = load, table.concat, pcall
-  local function read_all(reader)
-    local pieces = {}
-    repeat
-      local piece = reader()
-      pieces[#pieces + 1] = piece
-    until piece == nil or piece == ""
-    return concat(pieces)
-  end
-  function load(chunk, name, ...)
-    if type(chunk) ~= "function" then return any_load(chunk, name, ...) end
+-- A reader runs to its end first, so that the source can be rehearsed. On LuaJIT, hooks would also stay
+-- off for good after one had raised inside the parser.
+local any_load, concat, pcall = load, table.concat, pcall
+local function read_all(reader)
+  local pieces = {}
+  repeat
+    local piece = reader()
+    pieces[#pieces + 1] = piece
+  until piece == nil or piece == ""
+  return concat(pieces)
+end
+function load(chunk, name, ...)
+  if type(chunk) == "function" then
     local ok, text = pcall(read_all, chunk)
     if not ok then return nil, text end
-    return any_load(text, name or "=(load)", ...)
+    chunk, name = text, name or "=(load)"
   end
-  loadstring = load
+  rehearse_source(chunk)
+  -- Luau's compiler cannot be stopped, and works outside the memory limit.
+  if is_luau and type(chunk) == "string" and #chunk > 65536 then
+    return nil, "cannot load over 64 KiB under a time limit"
+  end
+  return any_load(chunk, name, ...)
 end
+loadstring = loadstring and load
 
 -- A message handler runs inside the hook that raised, where hooks are off.
 local any_xpcall = xpcall
@@ -61,7 +69,7 @@ if _VERSION == "Lua 5.4" or _VERSION == "Lua 5.5" then
 end
 
 -- Luau does not interrupt when C calls C.
-if string.split then table.foreach, table.foreachi = nil, nil end
+if is_luau then table.foreach, table.foreachi = nil, nil end
 
 local bytes, classes = {}, {}
 for byte = 0, 255 do bytes[byte + 1] = string.char(byte) end

@@ -58,6 +58,15 @@ pub(in crate::stack) unsafe fn check(state: *mut lua_State) {
     }
 }
 
+/// Like [`check`], but sure to read the clock.
+#[inline(never)]
+pub(in crate::stack) unsafe fn check_now(state: *mut lua_State) {
+    if is_late(state, CALLS) {
+        // SAFETY: by the caller's promise.
+        unsafe { raise(state) }
+    }
+}
+
 cfg_select! {
     feature = "luau" => {
         pub(super) unsafe fn install(state: *mut lua_State) {
@@ -77,7 +86,7 @@ cfg_select! {
     }
     _ => {
         /// The clock is also read after so many instructions.
-        const INSTRUCTIONS: c_int = 200;
+        const INSTRUCTIONS: c_int = 64;
 
         /// Coroutines get the hook from the thread that makes them.
         pub(super) unsafe fn install(state: *mut lua_State) {

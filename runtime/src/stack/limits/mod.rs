@@ -31,6 +31,8 @@ pub(super) struct Limits {
     growth: Cell<isize>,
     /// Lua's memory after the last collection that halua asked for.
     live: Cell<usize>,
+    /// How many bytes scripts have added to Rust's data since then.
+    admitted: Cell<usize>,
 }
 
 thread_local! {
@@ -65,26 +67,30 @@ impl Drop for Call<'_> {
 impl Limits {
     #[cold]
     pub(super) fn begin(&self, shared: &Shared) -> Call<'_> {
+        let call = Call { limits: self, outer: RUNNING.replace(shared) };
         if self.depth.replace(self.depth.get() + 1) == 0 {
+            self.deadline.set(None);
+            self.make_room(shared);
             self.restarts.set(RESTARTS);
             self.growth.set(0);
-            if !version::COLLECTS_IN_EMERGENCY {
-                self.make_room(shared);
-            }
             self.start_clock(shared);
         }
-        Call { limits: self, outer: RUNNING.replace(shared) }
+        call
     }
 
-    /// Collects garbage once it may have taken half of the room under the memory limit.
+    /// Collects garbage if it may be holding much: on the Rust side, which the collector does not
+    /// weigh, or on a Lua that would not collect it to stay under the limit.
     fn make_room(&self, shared: &Shared) {
         let (Some(limit), Ok(lua)) = (self.memory, shared.lua()) else { return };
-        if lua.used_memory() > limit.midpoint(self.live.get()).min(limit - limit / 16) {
+        let is_tight = !version::COLLECTS_IN_EMERGENCY
+            && lua.used_memory() > limit.midpoint(self.live.get()).min(limit - limit / 16);
+        if is_tight || self.admitted.get() > limit {
             // Collecting needs a little memory itself. If a finalizer fails, the call goes on.
-            let limit = lua.set_memory_limit(0).unwrap_or(limit);
+            let lifted = if is_tight { lua.set_memory_limit(0).ok() } else { None };
             _ = lua.gc_collect();
-            _ = lua.set_memory_limit(limit);
+            lifted.inspect(|&limit| _ = lua.set_memory_limit(limit));
             self.live.set(lua.used_memory());
+            self.admitted.set(0);
         }
     }
 
@@ -137,15 +143,9 @@ impl<'a> Stack<'a> {
     }
 
     /// Fails if the time is up. It reads the clock.
-    pub(super) fn check_time(self) -> Result<()> {
+    pub(crate) fn check_time(self) -> Result<()> {
         self.limits().inspect(|limits| _ = limits.is_late(self.state()));
         self.overrun().map_or(Ok(()), Err)
-    }
-
-    /// Whether the time was found to be up.
-    #[inline(always)]
-    pub(super) fn has_run_over(self) -> bool {
-        self.limits().is_some_and(Limits::has_run_over)
     }
 
     /// The error of a call whose time was found to be up.
@@ -157,9 +157,11 @@ impl<'a> Stack<'a> {
     /// Whether a call over many scripts should go on to the next. The time of one that was stopped
     /// does not count against the others, but only so often, and not if Lua is the caller.
     pub(crate) fn may_go_on(self) -> bool {
-        let Some(limits) = self.limits().filter(|limits| limits.has_run_over()) else {
+        let Some(limits) = self.limits() else { return true };
+        if !limits.is_late(self.state()) {
+            limits.make_room(self.shared);
             return true;
-        };
+        }
         let restarts = limits.restarts.get() > 0 && limits.depth.get() == 1;
         if restarts {
             limits.restarts.update(|left| left - 1);
@@ -183,6 +185,24 @@ impl<'a> Stack<'a> {
             Resume(limits, RUNNING.replace(std::ptr::null()))
         });
         body()
+    }
+
+    /// Runs a pass of halua's over Lua's memory. Unless a script asked for it, that is not timed.
+    pub(crate) fn off_the_clock<R>(self, pass: impl FnOnce() -> R) -> R {
+        // SAFETY: the state is valid.
+        let limits = self.limits().filter(|_| unsafe { !version::is_in_call(self.state()) });
+        let Some((limits, end)) = limits.and_then(|own| Some((own, own.deadline.take()?))) else {
+            return pass();
+        };
+        let (start, result) = (Instant::now(), pass());
+        limits.deadline.set(end.checked_add(start.elapsed()));
+        result
+    }
+
+    /// Whether memory that Rust's collections no longer need should be given back.
+    #[inline(always)]
+    pub(crate) fn is_thrifty(self) -> bool {
+        self.shared.limits.get().is_some_and(|limits| limits.memory.is_some())
     }
 
     /// Refuses a metatable for a table of a script's, if its finalizer could not be stopped.
@@ -224,8 +244,9 @@ impl<'a> Stack<'a> {
     /// Notes that `bytes`, which were admitted, are now part of Rust's data.
     #[inline(always)]
     pub(crate) fn grow_by(self, bytes: usize) {
-        if bytes > 0 {
-            self.limits().inspect(|own| own.growth.update(|n| n.saturating_add_unsigned(bytes)));
+        if let Some(limits) = self.limits().filter(|_| bytes > 0) {
+            limits.growth.update(|growth| growth.saturating_add_unsigned(bytes));
+            limits.admitted.update(|admitted| admitted.saturating_add(bytes));
         }
     }
 }
