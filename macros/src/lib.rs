@@ -3,6 +3,8 @@
 //! Each macro parses its options (`options`), builds and checks a model of its input (`model`), and
 //! turns that into code (`expand`).
 
+// The examples in `doc/` need `halua`, so they run as doctests of `halua-tests`.
+
 #![deny(missing_docs)]
 
 mod attribute;
@@ -24,6 +26,7 @@ use crate::report::Report;
 ///
 /// Options: `name = "..."`, `errors = "return"`, `lenient`, `raw`, `crate = path`. Parameters take
 /// `#[lua(...)]` with `default`, `default = expr`, `context`, `with = module` and `sequence`.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/lua_fn.md"))]
 #[proc_macro_attribute]
 pub fn lua_fn(arguments: TokenStream, input: TokenStream) -> TokenStream {
     attribute::lua_fn(arguments.into(), input.into()).into()
@@ -37,6 +40,7 @@ pub fn lua_fn(arguments: TokenStream, input: TokenStream) -> TokenStream {
 /// Options: `lenient`, `crate = path`. Functions take `#[lua(...)]` with `skip`, `get`, `set`,
 /// `meta = "add"`, `name = "..."`, `errors = "return"`, `lenient` and `raw`, and their parameters
 /// take what those of `#[lua_fn]` do. Constants take `skip` and `name = "..."`.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/lua_methods.md"))]
 #[proc_macro_attribute]
 pub fn lua_methods(arguments: TokenStream, input: TokenStream) -> TokenStream {
     attribute::lua_methods(arguments.into(), input.into()).into()
@@ -47,7 +51,9 @@ pub fn lua_methods(arguments: TokenStream, input: TokenStream) -> TokenStream {
 /// The table has each `#[lua_fn]`, `LuaEntity` type and nested `#[lua_module]`, each constant that
 /// is `pub` or marked `#[lua]`, and what a `use` marked `#[lua]` names.
 ///
-/// Options: `name = "a.b"`, `init = function`, `lenient`, `crate = path`.
+/// Options: `name = "a.b"`, `init = function`, `lenient`, `crate = path`. Constants take
+/// `#[lua(...)]` with `skip` and `name = "..."`.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/lua_module.md"))]
 #[proc_macro_attribute]
 pub fn lua_module(arguments: TokenStream, input: TokenStream) -> TokenStream {
     attribute::lua_module(arguments.into(), input.into()).into()
@@ -57,6 +63,7 @@ pub fn lua_module(arguments: TokenStream, input: TokenStream) -> TokenStream {
 ///
 /// The type takes `#[lua(...)]` with `name = "..."`, `opaque`, `id` and `crate = path`. Fields take
 /// `skip`, `readonly`, `name = "..."`, `flatten`, `with = module` and `sequence`.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/lua_entity.md"))]
 #[proc_macro_derive(LuaEntity, attributes(lua))]
 pub fn derive_lua_entity(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
@@ -69,6 +76,7 @@ pub fn derive_lua_entity(input: TokenStream) -> TokenStream {
 /// `crate = path`; a struct also `default`, and an enum `tag = "..."` or `untagged`. Variants take
 /// `name`, `rename_all` and `lenient`. Fields take `name = "..."`, `default`, `default = expr`,
 /// `skip`, `with = module` and `sequence`.
+#[cfg_attr(not(doctest), doc = include_str!("../doc/lua_data.md"))]
 #[proc_macro_derive(LuaData, attributes(lua))]
 pub fn derive_lua_data(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

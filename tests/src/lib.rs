@@ -20,4 +20,9 @@ manual! {
     objects: "docs/objects.md",
     object_types: "docs/object-types.md",
     safety: "docs/safety.md",
+    lua_data: "macros/doc/lua_data.md",
+    lua_entity: "macros/doc/lua_entity.md",
+    lua_fn: "macros/doc/lua_fn.md",
+    lua_methods: "macros/doc/lua_methods.md",
+    lua_module: "macros/doc/lua_module.md",
 }
