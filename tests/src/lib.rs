@@ -17,6 +17,7 @@ manual! {
     editor: "docs/editor.md",
     embedding: "docs/embedding.md",
     entities: "docs/entities.md",
+    from_mlua: "docs/from-mlua.md",
     objects: "docs/objects.md",
     object_types: "docs/object-types.md",
     safety: "docs/safety.md",
