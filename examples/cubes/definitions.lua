@@ -7,10 +7,16 @@ cube = {}
 --- Makes an entity of a class.
 ---@generic T: halua.Entity
 ---@param class T
----@param value any # An object, or a table of its fields.
+---@param value? any # An object, or a table of its fields.
 ---@param ... any # The arguments of `init`.
 ---@return T
 function spawn(class, value, ...) end
+
+--- A new list of a class's live entities, in spawn order.
+---@generic T: halua.Entity
+---@param class T
+---@return T[]
+function entities_of(class) end
 
 --- Runs `on_despawn`, and drops the entity's data.
 ---@param entity halua.Entity

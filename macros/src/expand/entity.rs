@@ -17,12 +17,19 @@ pub fn expand(entity: &Entity) -> TokenStream {
                 ::core::option::Option::Some(#krate::__private::identity::<#ident>());
         }
     });
+    let default = entity.has_default.then(|| {
+        quote! {
+            const DEFAULT: ::core::option::Option<fn() -> Self> =
+                ::core::option::Option::Some(#krate::__private::default::<#ident>);
+        }
+    });
     let items = quote! {
         const MEMBERS: &'static [#krate::__private::Member] = <#krate::__private::Probe<#ident>>::MEMBERS;
         const DOC: &'static ::core::primitive::str = #doc;
         const IS_DATA: ::core::primitive::bool = false;
         const IS_WHOLE: ::core::primitive::bool = #is_whole;
         #identity
+        #default
     };
     let described = impl_struct(krate, ident, name, fields, &items);
     scoped(krate, &entity.allows, quote!(#described #krate::__object_conversions!(#ident);))

@@ -13,6 +13,7 @@ pub struct Entity {
     pub name: LitStr,
     pub doc: TokenStream,
     pub is_id: bool,
+    pub has_default: bool,
     pub fields: Vec<Field>,
     /// Whether `fields` has every field of the struct.
     pub is_whole: bool,
@@ -37,6 +38,7 @@ impl Entity {
         let krate = options.krate();
         let name = lua_name(options.string("name"), &input.ident);
         let (opaque, id) = (options.flag("opaque"), options.flag("id"));
+        let has_default = options.flag("default").is_some();
         options.finish("an object type");
         if !input.generics.params.is_empty() {
             let message = "a Lua object cannot be generic or borrow; derive on a struct that wraps \
@@ -80,6 +82,7 @@ impl Entity {
             is_id: id.is_some(),
             fields,
             is_whole,
+            has_default,
             allows,
         })
     }

@@ -1,12 +1,14 @@
 //! Globals by dotted path: `window.size.1`. A part that is a number is an integer key.
 
+use bstr::ByteSlice;
+
 use super::callback::is_callable;
 use super::{Quoted, invoke};
 use crate::convert::{FromLua, ToLua};
 use crate::error::{Error, Result};
 use crate::stack::{Kind, Stack, Value};
 
-#[inline]
+#[inline(always)]
 fn push_key<'a>(stack: Stack<'a>, part: &str) -> Result<Value<'a>> {
     match part.as_bytes().first() {
         None => Err(Error::conversion("the path has an empty part")),
@@ -19,14 +21,14 @@ fn push_key<'a>(stack: Stack<'a>, part: &str) -> Result<Value<'a>> {
 
 /// Walks to the table that holds the last part, and pushes that part as a key. If a table on the
 /// way is missing, the result is its path.
-#[inline]
+#[inline(always)]
 fn walk<'a, 'p>(
     stack: Stack<'a>,
     path: &'p str,
 ) -> Result<Result<(Value<'a>, Value<'a>), &'p str>> {
     let mut holder = stack.push_globals()?.value();
     let mut start = 0;
-    for (end, _) in path.bytes().enumerate().filter(|&(_, byte)| byte == b'.') {
+    while let Some(end) = path.as_bytes()[start..].find_byte(b'.').map(|len| start + len) {
         holder.lookup(push_key(stack, &path[start..end])?)?;
         holder = stack.collapse_to(holder.index());
         match holder.kind() {

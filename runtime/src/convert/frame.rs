@@ -7,7 +7,7 @@ use super::param::Owned;
 use super::slot::Brand;
 use super::{Holder, Mode, Param, Slot, Spread, Takes, ToLua};
 use crate::error::{Error, ErrorKind, Result};
-use crate::stack::{Entry, Native, Stack, Value};
+use crate::stack::{Entry, Kind, Native, Stack, Value};
 
 /// What kind of function is running, which decides how its errors are worded.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +50,20 @@ impl Site<'_> {
             },
         };
         error.within(format_args!("bad argument #{} to '{name}'", self.position(index)))
+    }
+
+    /// Like `blame`, for an argument that did not convert.
+    #[cold]
+    #[inline(never)]
+    fn blame_value(&self, stack: Stack<'_>, n: u8, index: c_int, error: Error) -> Error {
+        // `Vec3:new(1)` passes the table that the function came from.
+        let holder = stack.at(1).table().filter(|_| index == 1 && self.role == Role::Function);
+        let found = holder.and_then(|holder| holder.field(self.name).ok());
+        let error = match found.filter(|found| found.kind() == Kind::Function) {
+            Some(_) => error.with_hint(format_args!("did you mean '.{}'?", self.name)),
+            None => error,
+        };
+        self.blame(n, index, error)
     }
 
     /// A stack index as the script counts it.
@@ -159,7 +173,7 @@ impl<'f> Frame<'f> {
             Err(error) if takes == Takes::Rest => {
                 return Err(site.blame(n, index + error.outermost_index().unwrap_or(1) - 1, error));
             }
-            Err(error) => return Err(site.blame(n, index, error)),
+            Err(error) => return Err(site.blame_value(self.stack, n, index, error)),
         };
         self.read = n.saturating_add(1);
         self.next = match takes {

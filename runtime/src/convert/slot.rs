@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 use super::{ToLua, frozen};
@@ -151,17 +152,20 @@ impl<'s> Builder<'s> {
     }
 }
 
+/// An object's userdata, and the cell in it that points to the data.
+type Loan = (Ref, NonNull<Cell<*mut u8>>);
+
 /// The objects that are lent to one call. They become unreachable when this is dropped.
 pub struct Loans<'l> {
-    /// Each object's userdata, and the cell in it that points to the data.
-    lent: Vec<(Ref, NonNull<Cell<*mut u8>>)>,
+    /// It is dropped by hand, so that a call that lends nothing pays only for a comparison.
+    lent: ManuallyDrop<Vec<Loan>>,
     brand: Brand<'l>,
 }
 
 impl Loans<'_> {
     #[inline(always)]
     pub(crate) fn new() -> Self {
-        Self { lent: Vec::new(), brand: PhantomData }
+        Self { lent: ManuallyDrop::default(), brand: PhantomData }
     }
 
     /// Has `data` set to null when the loans end.
@@ -179,13 +183,19 @@ impl Loans<'_> {
 }
 
 impl Drop for Loans<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        for (userdata, data) in &self.lent {
-            if let Ok(_open) = userdata.shared().lua() {
-                // SAFETY: the state is open, and the reference keeps the userdata in it.
-                unsafe { data.as_ref() }.set(std::ptr::null_mut());
+        #[inline(never)]
+        fn end(loans: Vec<Loan>) {
+            for (userdata, data) in loans {
+                if let Ok(_open) = userdata.shared().lua() {
+                    // SAFETY: the state is open, and the reference keeps the userdata in it.
+                    unsafe { data.as_ref() }.set(std::ptr::null_mut());
+                }
             }
+        }
+        if !self.lent.is_empty() {
+            end(std::mem::take(&mut self.lent));
         }
     }
 }

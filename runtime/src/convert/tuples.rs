@@ -194,12 +194,21 @@ fn nth<T: FromLua>(first: Value<'_>, n: i32) -> Result<T> {
     read.map_err(|error| error.at_position(n + 1))
 }
 
+/// Whoever passes a number or a string for a tuple may think that it takes several arguments.
+fn check_is_whole(value: Value<'_>) -> Result<()> {
+    if value.scalar().is_none() && value.bytes().is_none() {
+        return Ok(());
+    }
+    Err(value.mismatch("table").with_hint("a tuple is one table"))
+}
+
 macro_rules! tuples {
     ($($len:literal: $($T:ident $n:tt),+;)*) => {$(
         impl<$($T: FromLua),+> FromLua for ($($T,)+) {
             const USES_MLUA: bool = $($T::USES_MLUA)||+;
 
             fn from_lua(value: Value<'_>) -> Result<Self> {
+                check_is_whole(value)?;
                 List::read(value, |list| {
                     list.check_within($len)?;
                     Ok(($(list.get($n + 1, $T::from_lua)?,)+))

@@ -11,8 +11,9 @@ use crate::describe::{Item, Namespace, Note};
 const LIBRARIES: &str = "_G coroutine debug io math os package string table utf8";
 
 /// The globals of entity scripts. One of the host's replaces each.
-const BUILT_INS: [(&str, &str); 4] = [
+const BUILT_INS: [(&str, &str); 5] = [
     ("spawn", include_str!("own/spawn.lua")),
+    ("entities_of", include_str!("own/entities_of.lua")),
     ("despawn", include_str!("own/despawn.lua")),
     ("is_alive", include_str!("own/is_alive.lua")),
     ("wait", include_str!("own/wait.lua")),

@@ -185,6 +185,13 @@ impl Error {
         self.reworded(|message| format!("{context} ({message})"))
     }
 
+    /// Adds `; hint` to the message, and keeps its path.
+    #[cold]
+    pub(crate) fn with_hint(mut self, hint: impl fmt::Display) -> Self {
+        self.0.message = format!("{}; {hint}", self.0.message);
+        self
+    }
+
     /// Replaces the message, path included, and keeps everything else.
     #[cold]
     pub(crate) fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {

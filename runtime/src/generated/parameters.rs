@@ -117,7 +117,9 @@ rung!(AnyContext for Probe<T> where [] {
     note = "for a type of your own, derive `LuaData` (a plain table) or `LuaEntity` (an object, \
             which needs `Clone` to be taken by value), or implement `halua::FromLua`",
     note = "for another crate's type, use `#[lua(with = module)]`, `Serde<T>` or `Mlua<T>`",
-    note = "for the host's own state, mark a reference `#[lua(context)]`"
+    note = "for the host's own state, mark a reference `#[lua(context)]`",
+    note = "of mlua's types, `Variadic<T>` becomes `halua::Variadic<T>` and `UserDataRef<T>` becomes \
+            `&T`; any value at all is an `mlua::Value`"
 )]
 pub trait Argument {}
 

@@ -59,9 +59,11 @@ unsafe fn set<'a, L: Lens>(stack: Stack<'a>, owner: Node<'a>, property: &Propert
     }
 }
 
-unsafe fn init<L: Lens>(place: *mut u8, value: Value<'_>) -> Result<()> {
-    // SAFETY: the caller gives room for the lens's value.
-    L::read(value).map(|value| unsafe { place.cast::<L::Value>().write(value) })
+unsafe fn init<L: Lens>(place: *mut u8, value: Value<'_>, is_filled: bool) -> Result<()> {
+    let (place, value) = (place.cast::<L::Value>(), L::read(value)?);
+    // SAFETY: the caller gives room for the lens's value, and says whether one is there.
+    unsafe { if is_filled { *place = value } else { place.write(value) } };
+    Ok(())
 }
 
 impl<T: 'static> FieldOf<T> {

@@ -2,6 +2,7 @@
 
 #[allow(missing_docs, reason = "public for generated code alone")]
 mod access;
+mod build;
 mod cell;
 mod collection;
 mod create;

@@ -1,21 +1,18 @@
 //! The conversions of objects: by reference, by value, from a table, and on loan.
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 use std::rc::Rc;
 
+use super::build::from_table;
 use super::cell::{Guard, Holding, Lock};
 use super::create::{push_lent, push_root};
 use super::lens::{Lens, View};
-use super::members::{Found, Members};
 use super::outline::shape_of;
 use super::structs::{Identity, LuaEntity};
-use super::ty::{FieldKind, Form, Node, Property, Type};
+use super::ty::{Form, Node};
 use super::wording::{borrow, explain};
-use crate::convert::{
-    Borrowed, Filled, Fit, Holder, Lends, Loans, Mode, Shape, Slot, ToLua, read_table,
-};
-use crate::error::{Error, Result, words};
+use crate::convert::{Borrowed, Filled, Fit, Holder, Lends, Loans, Mode, Shape, Slot, ToLua};
+use crate::error::{Error, Result};
 use crate::stack::{Pinned, Scale, Stack, Value, WeakTable, shrink_by};
 
 /// The node of an object that is or flattens a `T`, and the offset of the `T`.
@@ -179,13 +176,7 @@ fn not_clone(name: &str) -> Error {
 /// A `T` of its own from an object, which is cloned, or from a table that describes one.
 #[inline]
 pub fn read_object<T: LuaEntity>(value: Value<'_>) -> Result<T> {
-    let Some((node, offset)) = find::<T>(value) else {
-        let mut object = MaybeUninit::<T>::zeroed();
-        // SAFETY: there is room for a `T`, all of whose fields a success has initialised.
-        return unsafe {
-            build(value, T::ty(), object.as_mut_ptr().cast()).map(|()| object.assume_init())
-        };
-    };
+    let Some((node, offset)) = find::<T>(value) else { return from_table(value) };
     let clone = T::CLONE.ok_or_else(|| not_clone(T::NAME))?;
     let guard = borrow(node, false)?;
     // SAFETY: the guard borrows the object, which has a `T` at this offset.
@@ -201,66 +192,6 @@ pub fn fit_object<T: LuaEntity>(value: Value<'_>) -> Fit {
         Fit::No if value.table().is_some() => Fit::of(read_object::<T>(value)).min(Fit::Loose),
         fit => fit,
     }
-}
-
-/// Whether scripts may set every field of `ty`, and so may make one out of a table.
-fn is_open(ty: &Type) -> bool {
-    ty.as_struct().is_some_and(|form| form.is_whole)
-        && ty.fields().iter().all(|field| match field.kind {
-            FieldKind::Property(access) => !field.read_only && access().init.is_some(),
-            FieldKind::Flattened(inner) => is_open(inner()),
-        })
-}
-
-/// Initialises the struct of type `ty` at `place` from a table, wholly or not at all.
-#[inline(never)]
-unsafe fn build(value: Value<'_>, ty: &'static Type, place: *mut u8) -> Result<()> {
-    /// Drops the fields that were written, unless it is forgotten.
-    struct Undo<'a>(*mut u8, &'a [(Pinned, Property)]);
-    impl Drop for Undo<'_> {
-        fn drop(&mut self) {
-            for (_, field) in self.1 {
-                // SAFETY: these fields are initialised, and nothing else will see them.
-                field.access.drop.inspect(|drop| unsafe { drop(self.0.add(field.offset)) });
-            }
-        }
-    }
-    if value.table().is_none() || Node::of(value).is_some() {
-        return Err(value.mismatch(ty.name));
-    }
-    if !is_open(ty) {
-        return Err(value.mismatch(ty.name).reworded(|why| {
-            format!("{why}; a table cannot describe one, as it has hidden or read-only fields")
-        }));
-    }
-    let stack = value.stack();
-    let members = Members::of(stack, ty)?;
-    read_table(value, ty.name, |table| {
-        table.for_each(|key, _| match members.find(key) {
-            Some(Found::Property(property)) if property.is_field() => Ok(()),
-            _ => Err(unknown_field(members, key)),
-        })?;
-        let mut undo = Undo(place, &[]);
-        for (n, (key, field)) in members.properties.iter().enumerate() {
-            let Some(init) = field.access.init else { continue };
-            let _scope = stack.scope();
-            let key = key.push(stack)?;
-            // SAFETY: the caller gives room for the struct, which has this field at this offset.
-            let written = unsafe { init(place.add(field.offset), table.value().lookup(key)?) };
-            written.map_err(|error| error.under(key.as_step()))?;
-            undo.1 = &members.properties[..=n];
-        }
-        std::mem::forget(undo);
-        Ok(())
-    })
-}
-
-#[cold]
-fn unknown_field(members: &Members, key: Value<'_>) -> Error {
-    let fields = members.properties.iter().filter(|(_, property)| property.is_field());
-    let names: Vec<_> = fields.map(|(_, field)| field.name).collect();
-    let choices = words::choices(key.bytes().unwrap_or_default(), &names);
-    Error::conversion(format_args!("unknown key {} in {}; {choices}", key.shown(), members.ty.name))
 }
 
 /// Moves `value` into a new object.

@@ -28,6 +28,8 @@ pub unsafe trait Struct: ToLua + Sized + 'static {
     const EQUAL: Option<fn(&Self, &Self) -> bool>;
     const DISPLAY: Option<fn(&Self) -> String>;
     const IDENTITY: Option<Identity<Self>> = None;
+    /// With `#[lua(default)]`: what a table starts from.
+    const DEFAULT: Option<fn() -> Self> = None;
 
     fn ty() -> &'static Type;
 }

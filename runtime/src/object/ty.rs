@@ -223,13 +223,15 @@ pub(super) enum FieldKind {
 /// A read leaves its result on top.
 pub(super) type Accessor = for<'a> unsafe fn(Stack<'a>, Node<'a>, &Property) -> Result<()>;
 
+/// Converts a value into a place, and drops what was there if told that there is something.
+pub(super) type Init = unsafe fn(*mut u8, Value<'_>, bool) -> Result<()>;
+
 /// How a field of some type is read and written.
 #[derive(Clone, Copy)]
 pub struct Access {
     pub(super) get: Accessor,
     pub(super) set: Option<Accessor>,
-    /// Converts a value into uninitialised memory.
-    pub(super) init: Option<unsafe fn(*mut u8, Value<'_>) -> Result<()>>,
+    pub(super) init: Option<Init>,
     pub(super) drop: Option<unsafe fn(*mut u8)>,
     pub(super) weigh: Option<Weigh>,
     /// The type of its view, if it has one.

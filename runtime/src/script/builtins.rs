@@ -18,6 +18,7 @@ pub(super) fn install(stack: Stack<'_>) -> Result<()> {
         ("spawn", Entry::of::<Spawn>()),
         ("despawn", Entry::of::<Despawn>()),
         ("is_alive", Entry::of::<IsAlive>()),
+        ("entities_of", Entry::of::<Entities>()),
         ("wait", Entry::yielding::<Wait>()),
     ] {
         if globals.field(name)?.is_nil() {
@@ -28,15 +29,43 @@ pub(super) fn install(stack: Stack<'_>) -> Result<()> {
     Ok(())
 }
 
+/// The class that is the first argument of `function`.
+fn first_class<'a>(stack: Stack<'a>, function: &str) -> Result<&'a ClassData> {
+    let given = stack.at(1);
+    World::of(stack)?.class_of(given)?.ok_or_else(|| {
+        let is_plain = given.table().is_some() && given.handle().is_none();
+        let mut why = given.mismatch("class");
+        if is_plain {
+            why = why.with_hint("a class is named after its script, not its Rust type");
+        }
+        why.within(format_args!("bad argument #1 to '{function}'"))
+    })
+}
+
+/// `entities_of(class)`: a new list of those that are alive, in spawn order.
+struct Entities;
+
+impl Native for Entities {
+    fn call(stack: Stack<'_>) -> Result<c_int> {
+        let class = first_class(stack, "entities_of")?;
+        let list = stack.push_table((class.len.get() - class.gaps.get()) as usize, 0)?;
+        let mut len = 0;
+        class.for_each(stack, |entity| {
+            len += 1;
+            entity.table.value().put()?;
+            list.pop_element(len)
+        })?;
+        Ok(1)
+    }
+}
+
 /// `spawn(class, value, ...)`. The rest goes to `init`.
 struct Spawn;
 
 impl Native for Spawn {
     fn call(stack: Stack<'_>) -> Result<c_int> {
         let args = Passed(stack.at(3), stack.top());
-        let class = World::of(stack)?.class_of(stack.at(1))?;
-        let class = class
-            .ok_or_else(|| stack.at(1).mismatch("class").within("bad argument #1 to 'spawn'"))?;
+        let class = first_class(stack, "spawn")?;
         let entity = (class.spawn_from_lua)(class, stack.at(2))?;
         instance::init(entity, class, args)
             .or_else(|e| instance::discard(entity, class).and(Err(e)))?;
@@ -50,7 +79,13 @@ pub(super) fn spawn_from_lua<'a, T: LuaEntity>(
     value: Value<'a>,
 ) -> Result<Instance<'a>> {
     let moves = T::CLONE.is_none() && find::<T>(value).is_some();
-    let data = if moves { consume::<T>(value) } else { read_object::<T>(value) };
+    let data = if let (true, Some(default)) = (value.is_nil(), T::DEFAULT) {
+        Ok(default())
+    } else if moves {
+        consume::<T>(value)
+    } else {
+        read_object::<T>(value)
+    };
     let data = data.map_err(|error| error.within("bad argument #2 to 'spawn'"))?;
     instance::create(value.stack(), class, &mut Some(data))
 }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::environment::{push_environment, push_luas_load};
 use super::source::{Origin, Run, Source};
 use super::top_level;
-use super::world::World;
+use super::world::{ClassData, World};
 use crate::call::chunk::Chunk;
 use crate::call::push_again;
 use crate::error::{Error, Result};
@@ -17,6 +17,14 @@ use crate::stack::{Entry, Native, Stack, Value};
 
 /// Gives a module's text by its name, or `None` if it has no such module.
 pub(crate) type Loader = Rc<dyn Fn(&str) -> Result<Option<Vec<u8>>>>;
+
+pub(super) enum Found<'w> {
+    Helper(Rc<Source>),
+    /// Running its file again as a helper would give the class methods that see other globals.
+    Class(&'w ClassData),
+    /// The files that were tried.
+    Nothing(Vec<PathBuf>),
+}
 
 type Pending = (Rc<Source>, Run);
 
@@ -48,12 +56,19 @@ impl Modules {
         globals.pop_named("require")
     }
 
-    /// The script of the helper `name`, which reloads watch from now on, or else the files tried.
-    pub(super) fn watch(&self, name: &str) -> Result<Result<Rc<Source>, Vec<PathBuf>>> {
-        Ok(self.find(name)?.map(|origin| {
-            let mut helpers = self.helpers.borrow_mut();
-            Rc::clone(helpers.entry(name.to_owned()).or_insert_with(|| Source::new(origin).into()))
-        }))
+    /// What `name` stands for. If that is a helper, reloads watch it from now on.
+    pub(super) fn watch<'w>(&self, world: &'w World, name: &str) -> Result<Found<'w>> {
+        let origin = match self.find(name)? {
+            Ok(origin) => origin,
+            Err(tried) => return Ok(Found::Nothing(tried)),
+        };
+        let is_its_file = |class: &&ClassData| class.source.origin.borrow().is_same_file(&origin);
+        if let Some(class) = world.classes().find(is_its_file) {
+            return Ok(Found::Class(class));
+        }
+        let mut helpers = self.helpers.borrow_mut();
+        let helper = helpers.entry(name.to_owned()).or_insert_with(|| Source::new(origin).into());
+        Ok(Found::Helper(Rc::clone(helper)))
     }
 
     /// Where the helper `name` comes from, or else the files that were tried.
@@ -79,7 +94,9 @@ impl Modules {
             for file in [base.with_extension("lua"), base.join("init.lua")] {
                 if file.is_file() {
                     let (root, name) = (root.clone(), name.to_owned());
-                    return Ok(Ok(Origin::new(move || read_within(&root, &file, &name))));
+                    return Ok(Ok(Origin::of_file(file, move |file| {
+                        read_within(&root, file, &name)
+                    })));
                 }
                 tried.push(file);
             }
@@ -165,9 +182,10 @@ impl Native for Require {
         }
         let mut tried = Vec::new();
         if stack.push_preloads()?.get(key)?.is_nil() {
-            match modules.watch(name)? {
-                Ok(source) => return modules.require(stack, name, &source).map(|_| 1),
-                Err(files) => tried = files,
+            match modules.watch(World::of(stack)?, name)? {
+                Found::Helper(source) => return modules.require(stack, name, &source).map(|_| 1),
+                Found::Class(class) => return class.push_table(stack).map(|_| 1),
+                Found::Nothing(files) => tried = files,
             }
         }
         // Lua's own would go by the name up to there.

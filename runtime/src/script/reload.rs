@@ -104,7 +104,7 @@ fn watch_wanted(stack: Stack<'_>, modules: &Modules, world: &World) -> Result<()
         let _scope = stack.scope();
         if loaded.field(&name)?.is_nil() && preloads.field(&name)?.is_nil() {
             // A name that cannot be looked up was the script's error, and has been reported.
-            _ = modules.watch(&name);
+            _ = modules.watch(world, &name);
         }
     }
     Ok(())

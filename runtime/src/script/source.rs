@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::handlers::Handlers;
@@ -14,15 +14,27 @@ pub(super) type Code = Chunk<Vec<u8>>;
 
 /// Fetches a script's current text.
 #[derive(Clone)]
-pub(crate) struct Origin(Rc<dyn Fn() -> Result<Code>>);
+pub(crate) struct Origin {
+    fetch: Rc<dyn Fn() -> Result<Code>>,
+    /// For a file, its path with every link resolved.
+    file: Option<PathBuf>,
+}
 
 impl Origin {
     pub(super) fn new(fetch: impl Fn() -> Result<Code> + 'static) -> Self {
-        Self(Rc::new(fetch))
+        Self { fetch: Rc::new(fetch), file: None }
     }
 
     pub(crate) fn file(path: PathBuf) -> Self {
-        Self::new(move || Chunk::read(&path))
+        Self::of_file(path, Chunk::read)
+    }
+
+    pub(super) fn of_file(path: PathBuf, read: impl Fn(&Path) -> Result<Code> + 'static) -> Self {
+        Self { file: path.canonicalize().ok(), fetch: Rc::new(move || read(&path)) }
+    }
+
+    pub(super) fn is_same_file(&self, other: &Self) -> bool {
+        self.file.is_some() && self.file == other.file
     }
 
     pub(crate) fn text(label: &str, text: &[u8]) -> Self {
@@ -69,7 +81,7 @@ impl Source {
     }
 
     fn read(&self) -> Result<Code> {
-        let Origin(fetch) = self.origin.borrow().clone();
+        let fetch = Rc::clone(&self.origin.borrow().fetch);
         fetch()
     }
 

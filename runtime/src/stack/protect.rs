@@ -162,7 +162,7 @@ impl<'a> Stack<'a> {
         let value = self.last();
         let raised = self.shared.raised.take();
         let error = match (status, value.bytes().map(std::str::from_utf8)) {
-            (ffi::LUA_ERRMEM, _) => Error::out_of_memory(),
+            (ffi::LUA_ERRMEM, _) => self.out_of_memory(),
             (ffi::LUA_ERRSYNTAX, _) => {
                 Error::syntax(&String::from_utf8_lossy(value.bytes().unwrap_or_default()))
             }
@@ -179,6 +179,15 @@ impl<'a> Stack<'a> {
         self.truncate(value.index - 1);
         // Whatever became of an overrun on its way out, it is the cause.
         self.overrun().unwrap_or(error).placed(String::new)
+    }
+
+    fn out_of_memory(self) -> Error {
+        match self.shared.limits.get().and_then(|limits| limits.memory) {
+            Some(limit) => {
+                Error::out_of_memory().reworded(|why| format!("{why} (the limit is {limit} bytes)"))
+            }
+            None => Error::out_of_memory(),
+        }
     }
 
     /// An error that keeps a thrown value, so that it can be thrown again.

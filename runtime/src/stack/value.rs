@@ -281,6 +281,7 @@ impl<'a> Value<'a> {
     }
 
     /// Pushes `self[key]` as a script would read it, metamethods and all.
+    #[inline(always)]
     pub(crate) fn lookup(self, key: Self) -> Result<Self> {
         if let Some(table) = self.table() {
             let found = table.get(key)?;
@@ -289,6 +290,11 @@ impl<'a> Value<'a> {
             }
             self.stack.pop(1);
         }
+        self.lookup_in_full(key)
+    }
+
+    #[inline(never)]
+    fn lookup_in_full(self, key: Self) -> Result<Self> {
         self.push()?;
         key.push()?;
         // SAFETY: the body gets the two values just pushed.

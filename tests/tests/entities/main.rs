@@ -11,6 +11,7 @@ mod memory;
 mod reload;
 mod reload_helpers;
 mod require;
+mod scripting;
 mod support;
 mod tasks;
 
