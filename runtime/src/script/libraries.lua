@@ -56,8 +56,10 @@ local function furnish(environment, helper)
     return globals.require(name, ...)
   end
   if load and needs_table then
-    function environment.load(chunk, name, mode, own_globals)
-      return load(chunk, name, mode, type(own_globals) == "table" and own_globals or environment)
+    function environment.load(...)
+      local chunk, name, mode, own_globals = ...
+      if select("#", ...) < 4 or type(own_globals) == "table" then return load(...) end
+      return load(chunk, name, mode, environment)
     end
   end
   if globals.loadstring then

@@ -10,6 +10,14 @@ fn collect(rt: &Runtime) {
     }
 }
 
+/// LuaJIT miscounts what it could not finish, and its debug build then aborts on closing.
+fn close(rt: Runtime) {
+    if cfg!(feature = "luajit") {
+        collect(&rt);
+        std::mem::forget(rt);
+    }
+}
+
 #[test]
 fn running_out_anywhere_is_an_error_that_leaks_nothing() {
     let rt = Runtime::new().unwrap();
@@ -33,9 +41,7 @@ fn running_out_anywhere_is_an_error_that_leaks_nothing() {
     }
     assert!(failures > 50, "only {failures} limits were too low");
     play(&rt, &chests).unwrap();
-    // LuaJIT miscounts a closure that it could not finish, and its debug build aborts on closing.
-    #[cfg(feature = "luajit")]
-    std::mem::forget(rt);
+    close(rt);
 }
 
 #[test]
@@ -52,7 +58,7 @@ fn running_out_while_binding_leaves_the_runtime_usable() {
         failures += 1;
 
         play(&rt, &host(&rt).unwrap()).unwrap();
-        drop(rt);
+        close(rt);
         assert_eq!(tokens(), 0);
     }
     assert!(failures > 10, "only {failures} limits were too low");

@@ -107,6 +107,8 @@ fn library_calls_that_could_overflow_the_stack_raise() {
     let rt = Runtime::new().unwrap();
     for script in [
         "local function again() string.gsub('a', 'a', again) end again()",
+        // LuaJIT compiles `format`, so there it has no guard.
+        #[cfg(not(feature = "luajit"))]
         "local t = setmetatable({}, {__tostring = function(t) return ('%s'):format(t) end}) tostring(t)",
         "local t = setmetatable({}, {__index = function(t) return table.concat(t, '', 1, 1) end}) print(t[1])",
         "string.find(('a'):rep(3e5), ('a?'):rep(3e5))",
