@@ -146,13 +146,13 @@ integers!(i8, i16, i32, i64, i128, isize, u16, u32, u64, u128, usize, u8 {
 
 /// Implements the conversions of a type that every value of is a scalar.
 macro_rules! scalars {
-    ($($ty:ty, $name:literal, $own:pat, $read:expr, $write:expr, $refuse:expr;)*) => {$(
+    ($($ty:ty, $name:literal, $own:pat, $get:expr, $read:expr, $write:expr, $refuse:expr;)*) => {$(
         impl FromLua for $ty {
             const FROM_SCALAR: Option<fn(Scalar) -> Option<Self>> = Some($read);
 
             #[inline(always)]
             fn from_lua(value: Value<'_>) -> Result<Self> {
-                read(value, || $refuse(value, $name))
+                $get(value).and_then($read).ok_or_else(|| $refuse(value, $name))
             }
 
             fn fit(value: Value<'_>) -> Fit {
@@ -183,9 +183,15 @@ macro_rules! scalars {
 }
 
 scalars! {
-    f64, "number", Scalar::Float(_), wide, Scalar::Float, Value::mismatch;
-    f32, "number", Scalar::Float(_), narrow, Scalar::Float, bad_narrow;
-    bool, "boolean", Scalar::Boolean(_), boolean, Scalar::Boolean, Value::mismatch;
+    f64, "number", Scalar::Float(_), float, wide, Scalar::Float, Value::mismatch;
+    f32, "number", Scalar::Float(_), float, narrow, Scalar::Float, bad_narrow;
+    bool, "boolean", Scalar::Boolean(_), Value::scalar, boolean, Scalar::Boolean, Value::mismatch;
+}
+
+/// Any number, without asking which kind it is.
+#[inline(always)]
+fn float(value: Value<'_>) -> Option<Scalar> {
+    value.number().map(Scalar::Float)
 }
 
 #[inline(always)]

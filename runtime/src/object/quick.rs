@@ -105,7 +105,7 @@ macro_rules! shortcuts {
                 // SAFETY: by the caller's promise.
                 unsafe {
                     if self == Self::$First {
-                        *place.cast() = <$first>::FROM_SCALAR?(glance.scalar()?)?;
+                        *place.cast::<$first>() = glance.number()?;
                         return Some(0);
                     }
                     cold_path();

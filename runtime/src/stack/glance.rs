@@ -74,6 +74,13 @@ impl<'a> Glance<'a> {
         unsafe { prim::scalar(self.0, 3) }
     }
 
+    /// The value, if it is any number.
+    #[inline(always)]
+    pub(crate) fn number(self) -> Option<f64> {
+        // SAFETY: the state is valid.
+        unsafe { prim::number(self.0, 3) }
+    }
+
     /// The value's memory, if it is a marked userdata.
     #[inline(always)]
     pub(crate) fn marked(self) -> Option<NonNull<u8>> {

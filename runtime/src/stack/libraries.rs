@@ -38,6 +38,9 @@ pub(crate) fn restrict(stack: Stack<'_>) -> Result<()> {
     if cfg!(feature = "luau") {
         stack.push_loaded()?.remove(stack.push_str("debug")?)?;
     }
+    if cfg!(feature = "lua55") {
+        stack.run_own(include_bytes!("close.lua"), None, || Ok(()))?;
+    }
     stack.run_own(include_bytes!("restrict.lua"), None, || Ok(())).map(drop)
 }
 

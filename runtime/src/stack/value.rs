@@ -198,11 +198,8 @@ impl<'a> Value<'a> {
     /// The value, if it is any number.
     #[inline(always)]
     pub(crate) fn number(self) -> Option<f64> {
-        match self.scalar()? {
-            Scalar::Float(float) => Some(float),
-            Scalar::Integer(integer) => Some(integer as f64),
-            Scalar::Boolean(_) => None,
-        }
+        // SAFETY: the state is valid.
+        unsafe { prim::number(self.stack.state(), self.index) }
     }
 
     #[inline(always)]

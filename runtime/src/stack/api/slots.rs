@@ -103,6 +103,13 @@ pub(in crate::stack) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Op
     }
 }
 
+/// The value, if it is any number.
+#[inline]
+pub(in crate::stack) unsafe fn number(state: *mut lua_State, index: c_int) -> Option<f64> {
+    // SAFETY: the read follows a check of the slot's type.
+    unsafe { (type_of(state, index) == ffi::LUA_TNUMBER).then(|| ffi::lua_tonumber(state, index)) }
+}
+
 /// For a string, an address that equal strings share if they are short enough to be interned.
 /// Another value may give an address too, but never a string's.
 #[inline]

@@ -139,6 +139,16 @@ pub(in crate::stack) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Op
 }
 
 #[inline(always)]
+pub(in crate::stack) unsafe fn number(state: *mut lua_State, index: c_int) -> Option<f64> {
+    // SAFETY: by the module's contract.
+    match unsafe { scalar(state, index) }? {
+        Scalar::Float(float) => Some(float),
+        Scalar::Integer(integer) => Some(integer as f64),
+        Scalar::Boolean(_) => None,
+    }
+}
+
+#[inline(always)]
 pub(in crate::stack) unsafe fn integer(state: *mut lua_State, index: c_int) -> Option<i64> {
     // SAFETY: the tag says which field holds the value.
     unsafe { Some(expected(slot(state, index)?, INTEGER)?.integer) }

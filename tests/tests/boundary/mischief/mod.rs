@@ -22,7 +22,8 @@ end
 function overflows(f, ...)
   local ok, why = pcall(f, ...)
   assert(not ok, 'it did not overflow')
-  assert(why:find('stack overflow') or handler_may_overflow and why:find('error handling'), why)
+  -- Recursion through a conversion may reach the bound on nested tables first.
+  assert(why:find('stack overflow') or why:find('nested more than 128 levels'), why)
 end
 unpack = unpack or table.unpack";
 
@@ -46,8 +47,6 @@ fn in_each_mode(test: impl Fn(&str)) {
 fn furnish(rt: &Runtime, mode: &str) -> Class<Chest> {
     let chests = host(rt).unwrap();
     rt.bind::<hold>().unwrap();
-    // On these, the message handler may be what overflows.
-    rt.set("handler_may_overflow", cfg!(any(feature = "luajit", feature = "luau"))).unwrap();
     run(rt, HELPERS);
     run(rt, mode);
     chests

@@ -85,7 +85,7 @@ impl Gate {
 
     fn record(&self, (block, old, new): Request, given: *mut c_void) {
         let mut sizes = self.sizes.borrow_mut();
-        if sizes.remove(&block).is_some_and(|size| size != old) {
+        if sizes.remove(&block).is_some_and(|size| size != old) || (block.is_null() && old > 0) {
             self.is_miscounted.set(true);
         }
         if !given.is_null() {
@@ -154,7 +154,7 @@ impl Famine {
         Report { first_refused: self.gate.first_refused.get() }
     }
 
-    /// To be asked after a collection. LuaJIT frees a closure that it could not finish with the
+    /// To be asked after a collection. LuaJIT frees what it could not finish with the
     /// wrong size, and its debug build then aborts on closing.
     pub fn leaves_state_closable(self) -> bool {
         !self.gate.is_miscounted.get()
