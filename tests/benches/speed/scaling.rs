@@ -143,6 +143,19 @@ fn churn() -> Result<()> {
     Ok(())
 }
 
+/// What Lua itself takes to call a C function that does nothing. No binding can cost less.
+fn floor() -> Result<()> {
+    extern "C-unwind" fn nothing(_: *mut mlua::lua_State) -> std::ffi::c_int {
+        0
+    }
+    let rt = with_halua::runtime(Interface::default())?;
+    // SAFETY: the function does nothing.
+    rt.set("nothing", unsafe { rt.lua().create_c_function(nothing)? })?;
+    let share = ratio(&rt, [("v = add(i, 1)", 100_000, 1), ("v = nothing(i, 1)", 100_000, 1)])?;
+    report("a C function that does nothing / add", share, "x", None);
+    Ok(())
+}
+
 /// How much longer some work takes under each limit than under none.
 fn limits() -> Result<()> {
     let builders = [
@@ -180,6 +193,7 @@ pub fn run(options: &Options) -> Result<()> {
         ("views", views),
         ("entities", entities),
         ("churn", churn),
+        ("floor", floor),
         ("limits", limits),
     ];
     groups.iter().filter(|(name, _)| options.wants(name)).try_for_each(|(_, group)| group())
