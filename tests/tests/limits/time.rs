@@ -5,6 +5,8 @@ use halua::{Error, ErrorKind, mlua};
 
 use crate::support::*;
 
+type Cube<T> = Vec<Vec<Vec<T>>>;
+
 const SPIN: &str = "local function spin() while true do end end ";
 
 /// Runs a script that must not finish, and checks that the next call works.
@@ -24,7 +26,7 @@ fn all_time_out(scripts: &[&str]) {
     rt.bind_fn("ignore_in_mlua", |f: mlua::Function| f.call::<()>(()).is_ok()).unwrap();
     rt.bind_fn("blank", || " ").unwrap();
     rt.bind_fn("nap", |_: Variadic<mlua::Value>| std::thread::sleep(LIMIT / 2)).unwrap();
-    rt.bind_fn("take", |rows: Vec<Vec<Vec<Vec<Vec<Vec<bool>>>>>>| rows.len()).unwrap();
+    rt.bind_fn("take", |rows: Cube<Cube<bool>>| rows.len()).unwrap();
     for script in scripts {
         let error = stop(&rt, script);
         assert_eq!(error.kind(), ErrorKind::Timeout, "{script}: {error:?}");
