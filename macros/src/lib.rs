@@ -61,8 +61,8 @@ pub fn lua_module(arguments: TokenStream, input: TokenStream) -> TokenStream {
 
 /// Makes a struct an object: it stays in Rust, and each field is a property.
 ///
-/// The type takes `#[lua(...)]` with `name = "..."`, `opaque`, `id` and `crate = path`. Fields take
-/// `skip`, `readonly`, `name = "..."`, `flatten`, `with = module` and `sequence`.
+/// The type takes `#[lua(...)]` with `name = "..."`, `default`, `opaque`, `id` and `crate = path`.
+/// Fields take `skip`, `readonly`, `name = "..."`, `flatten`, `with = module` and `sequence`.
 #[cfg_attr(not(doctest), doc = include_str!("../doc/lua_entity.md"))]
 #[proc_macro_derive(LuaEntity, attributes(lua))]
 pub fn derive_lua_entity(input: TokenStream) -> TokenStream {

@@ -11,8 +11,8 @@ use std::hash::Hash;
 use std::marker::PhantomData;
 
 pub use crate::convert::{
-    Codec, Data, Fields, Fit, Frame, Loans, Part, Results, Role, Shape, Site, codec, glue,
-    raw_entry, read_discriminant, read_variant, unknown_variant, untagged,
+    Codec, Data, Fields, Fit, Frame, Loans, Results, Role, Shape, Site, codec, glue, raw_entry,
+    read_discriminant, read_variant, unknown_variant, untagged,
 };
 use crate::convert::{Filled, FromLua, Slot, ToLua, as_list};
 use crate::describe::Bind;

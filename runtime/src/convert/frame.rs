@@ -7,7 +7,7 @@ use super::param::Owned;
 use super::slot::Brand;
 use super::{Holder, Mode, Param, Slot, Spread, Takes, ToLua};
 use crate::error::{Error, ErrorKind, Result};
-use crate::stack::{Entry, Kind, Native, Stack, Value};
+use crate::stack::{Kind, Stack, Value};
 
 /// What kind of function is running, which decides how its errors are worded.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
-    const UNNAMED: Self = Self { name: "?", role: Role::Function, params: &[] };
+    pub(super) const UNNAMED: Self = Self { name: "?", role: Role::Function, params: &[] };
 
     /// Says which argument `error` is about: Rust's parameter `n`, at stack index `index`.
     #[cold]
@@ -233,75 +233,4 @@ impl<'f> Frame<'f> {
 #[cold]
 pub(super) fn bad_result(name: &str, error: Error) -> Error {
     error.within(format_args!("bad result of '{name}'"))
-}
-
-/// What a closure that captures nothing is, among other things.
-pub trait Stateless: Copy + Send + Sync + 'static {}
-
-impl<F: Copy + Send + Sync + 'static> Stateless for F {}
-
-/// A closure that captures nothing, as a type.
-pub(crate) struct Generated<F>(PhantomData<F>);
-
-impl<F: Stateless> Generated<F> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn closure() -> F {
-        const { assert!(size_of::<F>() == 0, "the closure must capture nothing") };
-        // SAFETY: `F` has no bytes. A `Generated<F>` is named only by functions that were given an
-        // `F`, which is `Copy` and `Send`, so this makes no value that the caller could not have made.
-        unsafe { std::mem::zeroed() }
-    }
-}
-
-impl<F> Native for Generated<F>
-where
-    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Stateless,
-{
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn call(stack: Stack<'_>) -> Result<c_int> {
-        Frame::run(stack, &Site::UNNAMED, Self::closure())
-    }
-}
-
-/// A getter or a setter, which runs in the dispatcher's frame.
-#[derive(Clone, Copy)]
-pub struct Body {
-    pub(crate) run: fn(Stack<'_>) -> Result<c_int>,
-    /// Whether it only borrows its first argument, as `self`.
-    pub(crate) borrows_self: bool,
-}
-
-/// The closure that a macro wrote for a function. The user's own expressions are in it, so it is
-/// made outside the `unsafe` block that vouches for it.
-pub struct Glue<F>(PhantomData<F>);
-
-pub const fn glue<F>(_: F) -> Glue<F>
-where
-    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Stateless,
-{
-    Glue(PhantomData)
-}
-
-impl<F> Glue<F>
-where
-    F: for<'f> Fn(&mut Frame<'f>) -> Result<Results<'f>> + Stateless,
-{
-    /// The C function that runs the closure.
-    ///
-    /// # Safety
-    ///
-    /// The closure uses its frame, and what that holds, only from its own body: never from inside
-    /// another call into halua, which may have pushed values or lent data.
-    pub const unsafe fn entry(self) -> Entry {
-        Entry::of::<Generated<F>>()
-    }
-
-    /// The closure, for running in another C function's frame.
-    ///
-    /// # Safety
-    ///
-    /// As for [`entry`](Self::entry), and `borrows_self` is true to the closure.
-    pub const unsafe fn body(self, borrows_self: bool) -> Body {
-        Body { run: Generated::<F>::call, borrows_self }
-    }
 }

@@ -176,7 +176,8 @@ pub(crate) fn push_key_walk<'a, K: Keyed>(
                 if key.is_nil() {
                     return Ok(0);
                 }
-                stack.recapture(3, Scalar::Integer(visited as i64))?;
+                // SAFETY: this function is pushed with three values.
+                unsafe { stack.recapture(3, Scalar::Integer(visited as i64))? };
                 K::push_entry(collection, key)?;
                 if !stack.collapse_to(key.index() + 1).is_nil() {
                     return Ok(2);

@@ -83,7 +83,8 @@ impl Native for Replay {
         let Some(list) = stack.captured(1)?.table() else { return Ok(0) };
         let read = stack.captured(2)?.get::<usize>()?;
         let Some(count) = list.element(read + 1)?.get::<Option<usize>>()? else { return Ok(0) };
-        stack.recapture(2, Scalar::Integer((read + 1 + count) as i64))?;
+        // SAFETY: `collect` gave this function two values.
+        unsafe { stack.recapture(2, Scalar::Integer((read + 1 + count) as i64))? };
         (1..=count).try_for_each(|n| list.element(read + 1 + n).map(drop))?;
         Ok(count as c_int)
     }

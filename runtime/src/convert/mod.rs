@@ -7,6 +7,7 @@ mod data;
 #[allow(missing_docs, reason = "public for generated code alone")]
 mod frame;
 mod frozen;
+mod glue;
 mod interop;
 mod iterator;
 mod param;
@@ -28,9 +29,10 @@ pub use context::InContext;
 pub use data::{
     Codec, Data, Fields, as_list, codec, read_discriminant, read_variant, unknown_variant, untagged,
 };
-pub use frame::{Body, Frame, Held, Results, Role, Site, glue};
-pub(crate) use frame::{Generated, Stateless};
+pub use frame::{Frame, Held, Results, Role, Site};
 pub(crate) use frozen::{Keyed, method_name, push_key_walk};
+pub use glue::{Body, glue};
+pub(crate) use glue::{Generated, Stateless};
 #[cfg(feature = "serde")]
 pub use interop::Serde;
 pub use interop::{Halua, Mlua};

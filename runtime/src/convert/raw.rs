@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::marker::PhantomData;
 
-use super::frame::{Generated, Stateless};
+use super::glue::{Generated, Stateless};
 use super::{FromLua, ToLua};
 use crate::error::{Error, Result};
 use crate::stack::{Entry, Native, Stack, Value};

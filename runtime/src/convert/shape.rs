@@ -17,12 +17,11 @@ pub enum Fit {
 }
 
 impl Fit {
-    /// The fit of a value that was converted on trial. One that passed a bound is the right kind of
-    /// value, and will say so when it is converted again.
+    /// The fit of a value that was converted on trial.
     #[inline]
     pub fn of<T>(trial: Result<T>) -> Self {
         match trial.map_err(|error| error.kind()) {
-            Ok(_) | Err(ErrorKind::Limit | ErrorKind::Timeout) => Self::Exact,
+            Ok(_) => Self::Exact,
             Err(ErrorKind::Memory) => Self::Unknown,
             Err(_) => Self::No,
         }

@@ -297,7 +297,9 @@ impl Quick for NextElement {
     #[inline(always)]
     fn quickly(glance: Glance<'_>) -> Option<c_int> {
         let position = glance.position()?.checked_add(1)?;
-        quickly(glance, position, false).map(|_| glance.answer_first(Scalar::Integer(position)))
+        quickly(glance, position, false)?;
+        // SAFETY: a quick read succeeds only by answering.
+        Some(unsafe { glance.answer_first(Scalar::Integer(position)) })
     }
 }
 

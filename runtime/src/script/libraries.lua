@@ -1,11 +1,8 @@
 -- Gives each script libraries of its own. It returns a function that furnishes a script's environment,
 -- and one that passes on a change that the host has made to a library.
 -- Its own globals are a copy of those that the runtime started with.
-local globals, libraries = ...
+local globals, libraries, needs_table = ...
 local scripts = setmetatable({}, { __mode = "k" })
-
--- LuaJIT gives a chunk the shared globals if its environment is not a table.
-local needs_table = select(2, pcall(function() return load("return type", "", "t", false)() end)) == type
 
 -- A copy goes on to the original for what is added there later.
 local function copy(library)
@@ -14,11 +11,15 @@ local function copy(library)
   return setmetatable(own, { __index = library, __metatable = "library" })
 end
 
--- What a script puts into `package` is its own, but a helper may register itself while it loads, and
+-- What a script puts into `package` is its own, but a helper may register itself, and
 -- any script may have a module loaded again.
 local function copy_package(copies, own_loaded, own_preload, helper)
   local loaded = setmetatable({}, {
-    __index = function(_, name) return own_loaded[name] or copies[name] or package.loaded[name] end,
+    __index = function(_, name)
+      local shared = package.loaded[name]
+      if name == "_G" or rawequal(shared, libraries[name]) then shared = copies[name] end
+      return own_loaded[name] or shared
+    end,
     __newindex = function(_, name, value)
       own_loaded[name] = value
       if (value == nil or name == helper) and not copies[name] then package.loaded[name] = value end
@@ -32,9 +33,9 @@ end
 -- Shows a script its own copy for as long as the host has the library among the globals.
 local function show(script, name)
   local environment, own = script.copies._G, script.copies[name]
-  local shown = rawget(globals, name) == libraries[name] and own or nil
+  local shown = rawequal(rawget(globals, name), libraries[name]) and own or nil
   local current = rawget(environment, name)
-  if current == own or current == nil then rawset(environment, name, shown) end
+  if rawequal(current, own) or current == nil then rawset(environment, name, shown) end
   rawset(script.fallback, name, shown)
 end
 
@@ -51,7 +52,8 @@ local function furnish(environment, helper)
     if not loaded[name] and rawget(preload, name) then
       loaded[name] = preload[name](name) or loaded[name] or true
     end
-    local own = loaded[name] or copies[name]
+    local is_offered = name == "_G" or not package or rawequal(package.loaded[name], libraries[name])
+    local own = loaded[name] or is_offered and copies[name]
     if own then return own end
     return globals.require(name, ...)
   end

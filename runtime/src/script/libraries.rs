@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::call::invoke;
 use crate::error::Result;
-use crate::stack::{Pinned, Stack, Table, Value};
+use crate::stack::{LOAD_NEEDS_A_TABLE, Pinned, Stack, Table, Value};
 
 /// The globals that a runtime started with, and the libraries among them, by name.
 struct Original {
@@ -44,8 +44,9 @@ pub(super) fn furnish<'a>(
     let Some(Original { globals, libraries }) = stack.find(0) else { return Ok(None) };
     let copier = stack.stored(0, || {
         let (source, globals) = (include_bytes!("libraries.lua"), globals.push_table(stack)?);
-        let furnish = stack
-            .run_own(source, Some(globals), || stack.push_globals().and(libraries.put(stack)))?;
+        let furnish = stack.run_own(source, Some(globals), || {
+            stack.push_globals().and(libraries.put(stack)).and(stack.push_bool(LOAD_NEEDS_A_TABLE))
+        })?;
         let follow = stack.last();
         Ok(Rc::new(Copier { furnish: Pinned::new(furnish)?, follow: Pinned::new(follow)? }))
     })?;

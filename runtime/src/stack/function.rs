@@ -63,11 +63,15 @@ impl<'a> Stack<'a> {
         Ok(self.last())
     }
 
-    /// Overwrites the running function's captured value number `n`, which it must have.
+    /// Overwrites the running function's captured value number `n`.
+    ///
+    /// # Safety
+    ///
+    /// The function has captured so many values.
     #[inline]
-    pub(crate) fn recapture(self, n: c_int, value: Scalar) -> Result<()> {
+    pub(crate) unsafe fn recapture(self, n: c_int, value: Scalar) -> Result<()> {
         self.push_scalar(value)?;
-        // SAFETY: the function has this upvalue, and the value is on top.
+        // SAFETY: by the caller's promise, and the value is on top.
         unsafe { ffi::lua_replace(self.state(), ffi::lua_upvalueindex(n + 1)) };
         Ok(())
     }

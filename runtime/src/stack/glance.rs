@@ -95,9 +95,13 @@ impl<'a> Glance<'a> {
         unsafe { prim::answer(self.0, scalar) }.then_some(1)
     }
 
-    /// Once [`answer`](Self::answer) has succeeded, puts another result before that one.
+    /// Puts another result before the one.
+    ///
+    /// # Safety
+    ///
+    /// [`answer`](Self::answer) has succeeded.
     #[inline(always)]
-    pub(crate) fn answer_first(self, scalar: Scalar) -> c_int {
+    pub(crate) unsafe fn answer_first(self, scalar: Scalar) -> c_int {
         // SAFETY: the frame is new, so it has room, and `answer` has left two values or more.
         unsafe { prim::answer_first(self.0, scalar) };
         2

@@ -83,7 +83,7 @@ pub(crate) use trampoline::{Native, Quick, Router};
 pub(crate) use userdata::{Marked, Metatable, USERDATA_ALIGN};
 pub(crate) use value::Kind;
 pub use value::Value;
-pub(crate) use version::tables_ignore;
+pub(crate) use version::{LOAD_NEEDS_A_TABLE, tables_ignore};
 pub(crate) use weak::WeakTable;
 
 use crate::error::{Error, ErrorKind, Result};

@@ -177,6 +177,10 @@ impl<'a> Stack<'a> {
             _ => self.nested(|| Ok(self.thrown_error(value))).unwrap_or_else(|error| error),
         };
         self.truncate(value.index - 1);
+        if let Some(limits) = self.shared.limits.get().filter(|_| error.kind() == ErrorKind::Memory)
+        {
+            limits.ran_out.set(true);
+        }
         // Whatever became of an overrun on its way out, it is the cause.
         self.overrun().unwrap_or(error).placed(String::new)
     }
@@ -224,7 +228,8 @@ impl<'a> Stack<'a> {
 
 /// Whether this is Lua's message for running out of memory, which its library may raise as any other.
 fn is_about_memory(message: &str) -> bool {
-    message.trim_end_matches(" for buffer allocation").ends_with("not enough memory")
+    let without_place = message.rsplit(": ").next().unwrap_or(message);
+    matches!(without_place, "not enough memory" | "not enough memory for buffer allocation")
 }
 
 /// The message handler. It leaves the error value alone and puts the traceback aside.

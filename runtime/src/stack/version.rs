@@ -62,6 +62,9 @@ pub(super) const HAS_LARGE_FRAMES: bool =
 /// Whether Lua collects garbage and tries again when an allocation is refused.
 pub(super) const COLLECTS_IN_EMERGENCY: bool = HAS_INTEGERS || cfg!(feature = "lua52");
 
+/// Whether `load` gives a chunk the shared globals when its environment is not a table.
+pub(crate) const LOAD_NEEDS_A_TABLE: bool = cfg!(feature = "luajit");
+
 /// Whether a hook sees every function return. On LuaJIT, `return pcall(f)` ends unseen.
 pub(super) const HOOKS_EVERY_RETURN: bool = !cfg!(feature = "luajit");
 

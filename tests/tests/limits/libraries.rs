@@ -86,6 +86,8 @@ fn a_script_cannot_put_its_own_module_in_the_place_of_anothers() {
 #[test]
 fn what_the_host_does_to_a_library_reaches_scripts_that_are_loaded_already() {
     let rt = Runtime::new().unwrap();
+    let obstruction = "os = setmetatable({}, {__eq = error}) function other:idle() end";
+    rt.class::<Unit>("other", obstruction).unwrap();
     let script = "function unit:get(code) return load('return ' .. code)() end";
     let unit = rt.class::<Unit>("unit", script).unwrap().spawn(Unit::default()).unwrap();
     rt.bind_fn("math.random", || 4).unwrap();
@@ -99,6 +101,12 @@ fn what_the_host_does_to_a_library_reaches_scripts_that_are_loaded_already() {
         "os == nil",
     ] {
         assert!(unit.call::<bool>("get", condition).unwrap(), "{condition}");
+    }
+    if !cfg!(feature = "luau") {
+        rt.set("package.loaded.os", ()).unwrap();
+        assert!(
+            unit.call::<bool>("get", "not (pcall(require, 'os') or package.loaded.os)").unwrap()
+        );
     }
 }
 

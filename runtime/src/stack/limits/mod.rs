@@ -31,6 +31,8 @@ pub(super) struct Limits {
     growth: Cell<isize>,
     /// Lua's memory after the last collection that halua asked for.
     live: Cell<usize>,
+    /// Whether a call has failed for lack of Lua's memory since then.
+    pub(super) ran_out: Cell<bool>,
     /// How many bytes scripts have added to Rust's data since then.
     admitted: Cell<usize>,
 }
@@ -83,7 +85,7 @@ impl Limits {
     fn make_room(&self, shared: &Shared) {
         let (Some(limit), Ok(lua)) = (self.memory, shared.lua()) else { return };
         let is_tight = !version::COLLECTS_IN_EMERGENCY
-            && lua.used_memory() > limit.midpoint(self.live.get()).min(limit - limit / 16);
+            && (self.ran_out.take() || lua.used_memory() > limit.midpoint(self.live.get()));
         if is_tight || self.admitted.get() > limit {
             // Collecting needs a little memory itself. If a finalizer fails, the call goes on.
             let lifted = if is_tight { lua.set_memory_limit(0).ok() } else { None };
