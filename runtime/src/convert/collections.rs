@@ -7,7 +7,7 @@ use super::slot::Builder;
 use super::tables::{Each, List, each, read_table, wrong_length};
 use super::{Borrowed, Filled, Fit, FromLua, Holder, Lends, Shape, Slot, ToLua};
 use crate::error::{Error, Result};
-use crate::stack::{Scale, Table, Value};
+use crate::stack::{Elements, Scale, Table, Value};
 
 #[inline(always)]
 pub(crate) fn read_vec<T>(
@@ -30,17 +30,31 @@ pub(crate) fn write_list<'s, T: ToLua>(
 ) -> Result<Filled<'s>> {
     let len = elements.len();
     slot.table(len, 0, |list| {
-        let (array, mut has_holes) = (list.table().elements(len)?, false);
-        for (n, element) in elements.enumerate() {
-            if !element.to_scalar().is_some_and(|scalar| array.try_set(n + 1, scalar)) {
-                has_holes |= list.element(n + 1, |slot| write(element, slot))?;
-            }
+        // SAFETY: no script can reach the new table, and it has room for all that is put into it.
+        let (array, mut has_holes) = (unsafe { list.table().elements(len)? }, false);
+        let (mut elements, mut done) = (elements, 0);
+        while let Some(element) = write_scalars(&array, &mut elements, &mut done) {
+            assert!(done <= len);
+            has_holes |= list.element(done, |slot| write(element, slot))?;
         }
         if has_holes && list.table().border() != len {
             let message = format_args!("a Lua list cannot keep this nil and a length of {len}");
             return Err(Error::conversion(message).at_index(list.table().border() + 1));
         }
         Ok(())
+    })
+}
+
+/// Writes elements until one is not a number or a boolean, and returns that one. `done` counts them all.
+#[inline]
+fn write_scalars<T: ToLua>(
+    array: &Elements<'_>,
+    elements: &mut impl Iterator<Item = T>,
+    done: &mut usize,
+) -> Option<T> {
+    elements.find(|element| {
+        *done += 1;
+        !element.to_scalar().is_some_and(|scalar| array.try_set(*done, scalar))
     })
 }
 

@@ -141,7 +141,7 @@ impl<'f> Frame<'f> {
             self.needs_mlua = true;
             return Err(Error::script("mlua's types cannot be used in this coroutine"));
         }
-        self.hold(P::TAKES, P::hold(self.argument(P::IS_SCALAR)))
+        self.hold(P::TAKES, P::hold(self.argument(P::IS_READ_AT_ONCE)))
     }
 
     /// Reads the next parameter through a `with` module.
@@ -153,10 +153,10 @@ impl<'f> Frame<'f> {
         self.hold(Takes::One, read(self.argument(false)).map(Owned::new))
     }
 
-    /// The next argument. Only halua's own code reads a scalar, and it does so at once.
+    /// The next argument. See [`Stack::absent`].
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn argument(&self, is_scalar: bool) -> Value<'f> {
-        if is_scalar || self.next <= self.args {
+    fn argument(&self, is_read_at_once: bool) -> Value<'f> {
+        if is_read_at_once || self.next <= self.args {
             self.stack.at(self.next)
         } else {
             self.stack.absent()

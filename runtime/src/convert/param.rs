@@ -65,7 +65,8 @@ pub trait Param<How> {
     type Holder<'f>: Holder;
     const TAKES: Takes;
     const USES_MLUA: bool;
-    const IS_SCALAR: bool = false;
+    /// Whether only halua's own code sees the value, and at once.
+    const IS_READ_AT_ONCE: bool = false;
 
     fn hold(value: Value<'_>) -> Result<Self::Holder<'_>>;
     fn fit(value: Value<'_>) -> Fit;
@@ -76,7 +77,7 @@ pub trait Param<How> {
 impl<T: FromLua> Param<ByValue> for T {
     type Holder<'f> = Owned<T>;
     const TAKES: Takes = if T::TAKES_REST { Takes::Rest } else { Takes::One };
-    const IS_SCALAR: bool = T::FROM_SCALAR.is_some();
+    const IS_READ_AT_ONCE: bool = T::FROM_SCALAR.is_some();
     const USES_MLUA: bool = T::USES_MLUA;
 
     #[inline(always)]
@@ -99,6 +100,7 @@ impl<T: Borrowed> Param<ByRef> for T {
     type Holder<'f> = T::Holder<'f>;
     const TAKES: Takes = T::TAKES;
     const USES_MLUA: bool = T::USES_MLUA;
+    const IS_READ_AT_ONCE: bool = true;
 
     #[inline(always)]
     fn hold(value: Value<'_>) -> Result<Self::Holder<'_>> {

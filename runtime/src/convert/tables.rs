@@ -106,18 +106,24 @@ impl<'a> List<'a> {
     ) -> Result<Vec<T>> {
         let stack = self.0.value().stack();
         let top = stack.top();
-        let count = self.0.count()?;
-        let mut len = count;
+        let guess = from_scalar.and_then(|_| self.0.array_len());
+        let mut count = guess.map_or_else(|| self.0.count(), Ok)?;
         stack.spend_on::<T>(count)?;
         let mut elements = Vec::with_capacity(count);
         if let Some(from_scalar) = from_scalar {
-            let array = self.0.elements(0)?;
+            // SAFETY: no code but halua's own runs until the scalars have been read.
+            let array = unsafe { self.0.elements(0)? };
             let room = &mut elements.spare_capacity_mut()[..count];
             let read = fill(room, move |n| array.next_scalar(n + 1).and_then(from_scalar));
             // SAFETY: so many elements were just written.
             unsafe { elements.set_len(read) };
             stack.truncate(top);
         }
+        if guess.is_some() {
+            count = self.0.count_past(elements.len())?;
+            stack.spend_on::<T>(count - elements.len())?;
+        }
+        let mut len = count;
         while elements.len() < len {
             let n = elements.len() + 1;
             self.0.element(n)?;

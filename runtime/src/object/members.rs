@@ -243,7 +243,7 @@ impl Members {
     /// The quick form of `__index`.
     #[inline(always)]
     pub(crate) fn read_quickly(&self, glance: Glance<'_>, via: Via) -> Option<c_int> {
-        let (_, quick) = self.place(glance.name()?);
+        let quick = Some(self.place(glance.name()?).1).filter(|quick| quick.is_promising(false))?;
         // SAFETY: the receiver is of this type.
         unsafe { quick.read(Node::at_a_glance(glance, via, Some(self.metatable.get()))?, glance) }
     }
@@ -251,7 +251,7 @@ impl Members {
     /// The quick form of `__newindex`.
     #[inline(always)]
     pub(crate) fn write_quickly(&self, glance: Glance<'_>, via: Via) -> Option<c_int> {
-        let (_, quick) = self.place(glance.name()?);
+        let quick = Some(self.place(glance.name()?).1).filter(|quick| quick.is_promising(true))?;
         // SAFETY: the receiver is of this type.
         unsafe { quick.write(Node::at_a_glance(glance, via, Some(self.metatable.get()))?, glance) }
     }

@@ -30,6 +30,17 @@ impl Quick {
         Self { offset, view: access.view.map(|ty| ty()), read: access.shortcut, write }
     }
 
+    /// Whether it is worth finding the receiver for a read, or for a `write`.
+    #[inline(always)]
+    pub(super) fn is_promising(&self, write: bool) -> bool {
+        !Glance::IS_COSTLY
+            || if write {
+                self.write != Shortcut::None
+            } else {
+                !matches!(self.read, Shortcut::None | Shortcut::View)
+            }
+    }
+
     /// Answers with the property's value, or declines.
     ///
     /// # Safety

@@ -15,6 +15,9 @@ use super::{Marked, Scalar, Via, prim};
 pub(crate) struct Glance<'a>(*mut lua_State, PhantomData<&'a ()>);
 
 impl<'a> Glance<'a> {
+    /// Whether finding the receiver costs more than asking first whether that is of any use.
+    pub(crate) const IS_COSTLY: bool = !prim::IS_DIRECT;
+
     /// Runs `body`, and if that declines, leaves the frame with just its `args` arguments.
     ///
     /// # Safety

@@ -76,7 +76,7 @@ pub(crate) use limits::shrink_by;
 pub(crate) use module::open_module;
 pub(crate) use pinned::{Pinned, Ref, Version};
 pub(crate) use state::Shared;
-pub(crate) use table::{Entries, Table};
+pub(crate) use table::{Elements, Entries, Table};
 pub(crate) use thread::{Resumed, Thread};
 pub use trampoline::Entry;
 pub(crate) use trampoline::{Native, Quick, Router};

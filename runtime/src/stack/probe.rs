@@ -124,8 +124,8 @@ unsafe fn same_table(state: *mut lua_State, index: c_int, top: c_int) -> bool {
         if api::type_of(state, index) != ffi::LUA_TTABLE {
             return true;
         }
-        let count = api::count(state, index);
-        let mut same = prim::count(state, index) == count
+        let count = api::count(state, index, 0);
+        let mut same = prim::count(state, index, 0) == count
             && prim::has_metatable(state, index) == api::has_metatable(state, index);
         let (mut cursor, mut seen) = (0, 0);
         prim::push_nil(state);

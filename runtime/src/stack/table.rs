@@ -15,21 +15,20 @@ use crate::error::{Error, Result};
 pub(crate) struct Table<'a>(pub(super) Value<'a>);
 
 /// A shortcut to a table's numbers and booleans. Where it declines, go through the stack.
-#[derive(Clone, Copy)]
-pub(crate) struct Elements<'a>(prim::Elements, PhantomData<Table<'a>>);
+pub(crate) struct Elements<'a>(prim::Array, PhantomData<Table<'a>>);
 
 impl Elements<'_> {
     /// Element `n`, where those before it have just been read in order. The caller pops what this
     /// leaves. An integer that a float holds exactly may come as that float.
     #[inline(always)]
-    pub(crate) fn next_scalar(self, n: usize) -> Option<Scalar> {
-        // SAFETY: the table's slot keeps it alive.
+    pub(crate) fn next_scalar(&self, n: usize) -> Option<Scalar> {
+        // SAFETY: the table's slot keeps it alive, and by the promise made to `elements` it is as it was.
         unsafe { self.0.next_scalar(n as i64) }
     }
 
     #[inline(always)]
-    pub(crate) fn try_set(self, n: usize, scalar: Scalar) -> bool {
-        // SAFETY: the table's slot keeps it alive.
+    pub(crate) fn try_set(&self, n: usize, scalar: Scalar) -> bool {
+        // SAFETY: the table's slot keeps it alive, and by the promise made to `elements` it is as it was.
         unsafe { self.0.try_set_scalar(n as i64, scalar) }
     }
 }
@@ -154,9 +153,22 @@ impl<'a> Table<'a> {
     /// The number of entries, of any key.
     #[inline]
     pub(crate) fn count(self) -> Result<usize> {
+        self.count_past(0)
+    }
+
+    /// The length of the table's array, if that is quicker to learn than its count.
+    #[inline]
+    pub(crate) fn array_len(self) -> Option<usize> {
+        // SAFETY: the slot holds a table.
+        unsafe { prim::array_room(self.state(), self.0.index) }.map(|room| room.min(self.border()))
+    }
+
+    /// The count, where the first `known` places of the array are known to be filled.
+    #[inline]
+    pub(crate) fn count_past(self, known: usize) -> Result<usize> {
         self.0.stack.reserve(2)?;
         // SAFETY: the slot holds a table, and there is room.
-        Ok(unsafe { prim::count(self.state(), self.0.index) })
+        Ok(unsafe { prim::count(self.state(), self.0.index, known) })
     }
 
     /// What `#` gives.
@@ -194,11 +206,15 @@ impl<'a> Table<'a> {
 
     /// The shortcut to the elements, for use at the present height of the stack. `room` is how many
     /// the table was just made with room for, or zero.
+    ///
+    /// # Safety
+    ///
+    /// Nothing resizes the table while the shortcut is in use.
     #[inline(always)]
-    pub(crate) fn elements(self, room: usize) -> Result<Elements<'a>> {
-        self.0.stack.reserve(prim::Elements::ROOM)?;
+    pub(crate) unsafe fn elements(self, room: usize) -> Result<Elements<'a>> {
+        self.0.stack.reserve(prim::Array::ROOM)?;
         // SAFETY: the slot holds a table.
-        Ok(Elements(unsafe { prim::Elements::of(self.state(), self.0.index, room) }, PhantomData))
+        Ok(Elements(unsafe { prim::Array::of(self.state(), self.0.index, room) }, PhantomData))
     }
 
     /// Pushes `self[name]`.

@@ -17,3 +17,5 @@ pub(super) use slots::*;
 pub(super) use tables::*;
 pub(crate) use userdata::Via;
 pub(super) use userdata::*;
+
+pub(super) const IS_DIRECT: bool = false;

@@ -87,35 +87,29 @@ pub(in crate::stack) unsafe fn push_entry(state: *mut lua_State, table: c_int, k
     }
 }
 
-/// A shortcut to a table's elements. Each operation may decline, none allocates, and together they
-/// need room for [`Elements::ROOM`] values.
-#[derive(Clone, Copy)]
-pub(in crate::stack) struct Elements {
-    /// The thread and the index where the table is, for as long as this is used.
-    table: Option<(*mut lua_State, c_int)>,
+/// A shortcut to the numbers and booleans in a table that stays in the frame. Each operation may
+/// decline, none allocates, and together they need room for [`Array::ROOM`] values.
+pub(in crate::stack) struct Array {
+    state: *mut lua_State,
+    table: c_int,
     /// How many elements the table is known to have room for.
     room: i64,
 }
 
-impl Elements {
+impl Array {
     pub(in crate::stack) const ROOM: c_int = 8;
 
     #[inline]
     pub(in crate::stack) unsafe fn of(state: *mut lua_State, table: c_int, room: usize) -> Self {
-        Self { table: Some((state, table)), room: room as i64 }
-    }
-
-    /// For a table that will leave the stack, but stay reachable. Here that declines everything.
-    pub(in crate::stack) unsafe fn of_lasting(_: *mut lua_State, _table: c_int) -> Self {
-        Self { table: None, room: 0 }
+        Self { state, table, room: room as i64 }
     }
 
     /// Element `n`, where those before it have just been read in order. It pops only now and then,
     /// so the caller pops the rest. An integer that a float holds exactly may come as that float.
     #[inline]
-    pub(in crate::stack) unsafe fn next_scalar(self, n: i64) -> Option<Scalar> {
+    pub(in crate::stack) unsafe fn next_scalar(&self, n: i64) -> Option<Scalar> {
         const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-        let (state, table) = self.table?;
+        let Self { state, table, .. } = *self;
         // SAFETY: by the type's contract. A negative index is below every bound that `scalar` checks.
         unsafe {
             if n > 1 && (n - 1) % i64::from(Self::ROOM) == 0 {
@@ -132,21 +126,37 @@ impl Elements {
     }
 
     #[inline]
+    pub(in crate::stack) unsafe fn try_set_scalar(&self, n: i64, scalar: Scalar) -> bool {
+        let has_room = (1..=self.room).contains(&n);
+        if has_room {
+            // SAFETY: the table has room, so nothing is allocated.
+            unsafe {
+                push_scalar(self.state, scalar);
+                ffi::lua_rawseti(self.state, self.table, n as _);
+            }
+        }
+        has_room
+    }
+}
+
+/// A shortcut to the elements of a table that stays reachable. Here it declines everything.
+#[derive(Clone, Copy)]
+pub(in crate::stack) struct Elements;
+
+impl Elements {
+    #[inline]
+    pub(in crate::stack) unsafe fn of_lasting(_: *mut lua_State, _table: c_int) -> Self {
+        Self
+    }
+
+    #[inline]
     pub(in crate::stack) unsafe fn try_push(self, _n: i64, _: *mut lua_State) -> bool {
         false
     }
 
     #[inline]
-    pub(in crate::stack) unsafe fn try_set_scalar(self, n: i64, scalar: Scalar) -> bool {
-        let Some((state, table)) = self.table.filter(|_| (1..=self.room).contains(&n)) else {
-            return false;
-        };
-        // SAFETY: the table has room, so nothing is allocated.
-        unsafe {
-            push_scalar(state, scalar);
-            ffi::lua_rawseti(state, table, n as _);
-        }
-        true
+    pub(in crate::stack) unsafe fn try_set_scalar(self, _n: i64, _: Scalar) -> bool {
+        false
     }
 
     /// Sets element `n` to the value at `index`.
@@ -194,8 +204,15 @@ pub(in crate::stack) unsafe fn try_push_method_call(
     }
 }
 
-/// The number of entries in a table. Needs room for two values.
-pub(in crate::stack) unsafe fn count(state: *mut lua_State, table: c_int) -> usize {
+/// How many elements the table's array has room for. The C API cannot tell.
+#[inline]
+pub(in crate::stack) unsafe fn array_room(_: *mut lua_State, _table: c_int) -> Option<usize> {
+    None
+}
+
+/// The number of entries in a table, of which so many are known to start its array.
+/// Needs room for two values.
+pub(in crate::stack) unsafe fn count(state: *mut lua_State, table: c_int, _known: usize) -> usize {
     let mut count = 0;
     // SAFETY: no code runs between the steps, so each key is still in the table.
     unsafe {

@@ -7,7 +7,7 @@
 //! # Safety
 //!
 //! The contract is that of the same functions in `api`. No pointer into a stack or a table outlives
-//! the function that took it, and none of them lets the collector run. A table that the
+//! the function that took it, but for an `Array`, and none of them lets the collector run. A table that the
 //! collector has finished with is never given a collectable value, so no write barrier is due.
 
 mod layout;
@@ -22,3 +22,5 @@ pub(super) use layout::Pin;
 pub(super) use slots::*;
 pub(super) use tables::*;
 pub(super) use userdata::*;
+
+pub(super) const IS_DIRECT: bool = true;

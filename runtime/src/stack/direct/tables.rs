@@ -73,14 +73,6 @@ pub(in crate::stack) unsafe fn has_metatable(state: *mut lua_State, table: c_int
 pub(in crate::stack) struct Elements(*mut Table);
 
 impl Elements {
-    pub(in crate::stack) const ROOM: c_int = 1;
-
-    #[inline(always)]
-    pub(in crate::stack) unsafe fn of(state: *mut lua_State, table: c_int, _room: usize) -> Self {
-        // SAFETY: by the module's contract.
-        unsafe { Self::of_lasting(state, table) }
-    }
-
     #[inline(always)]
     pub(in crate::stack) unsafe fn of_lasting(state: *mut lua_State, table: c_int) -> Self {
         // SAFETY: by the module's contract.
@@ -113,12 +105,6 @@ impl Elements {
     }
 
     #[inline(always)]
-    pub(in crate::stack) unsafe fn next_scalar(self, n: i64) -> Option<Scalar> {
-        // SAFETY: the table is live.
-        unsafe { decode(&self.get(n)?) }
-    }
-
-    #[inline(always)]
     pub(in crate::stack) unsafe fn try_push(self, n: i64, state: *mut lua_State) -> bool {
         // SAFETY: the table is live, and the caller has made room.
         unsafe { self.get(n).map(|found| push(state, normal(found))).is_some() }
@@ -143,6 +129,37 @@ impl Elements {
             let is_safe = new.tag & COLLECTABLE == 0 || (*self.0).colour & BLACK == 0;
             is_safe && self.set(n, new)
         }
+    }
+}
+
+/// A table's array as it is now, so that a loop need not look for it at each turn. It is valid for as
+/// long as the table is reachable and is not resized.
+pub(in crate::stack) struct Array(Table);
+
+impl Array {
+    pub(in crate::stack) const ROOM: c_int = 1;
+
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn of(state: *mut lua_State, table: c_int, _room: usize) -> Self {
+        // SAFETY: by the module's contract.
+        Self(unsafe { table_at(state, table).read() })
+    }
+
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn next_scalar(&self, n: i64) -> Option<Scalar> {
+        // SAFETY: the copy of the header leads to the array, by the type's contract.
+        unsafe { decode(&self.elements().get(n)?) }
+    }
+
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn try_set_scalar(&self, n: i64, scalar: Scalar) -> bool {
+        // SAFETY: as in `next_scalar`. Only the array is written, not the header.
+        unsafe { self.elements().try_set_scalar(n, scalar) }
+    }
+
+    #[inline(always)]
+    fn elements(&self) -> Elements {
+        Elements((&raw const self.0).cast_mut())
     }
 }
 
@@ -257,14 +274,21 @@ pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int
     true
 }
 
+#[inline(always)]
+pub(in crate::stack) unsafe fn array_room(state: *mut lua_State, table: c_int) -> Option<usize> {
+    // SAFETY: by the module's contract.
+    Some(unsafe { (*table_at(state, table)).array_len() })
+}
+
 #[inline]
-pub(in crate::stack) unsafe fn count(state: *mut lua_State, table: c_int) -> usize {
+pub(in crate::stack) unsafe fn count(state: *mut lua_State, table: c_int, known: usize) -> usize {
     // SAFETY: both parts are read within their lengths.
     unsafe {
         let table = table_at(state, table);
-        let mut elements = (0..(*table).array_len()).map(|i| *(*table).element(i).1 & TYPE);
+        let mut elements = (known..(*table).array_len()).map(|i| *(*table).element(i).1 & TYPE);
         let nodes = (0..1 << (*table).log_nodes).map(|i| (*(*table).nodes.add(i)).tag & TYPE);
-        let filled = elements.position(|kind| kind == NIL).unwrap_or((*table).array_len());
+        let filled =
+            elements.position(|kind| kind == NIL).map_or((*table).array_len(), |n| known + n);
         filled + elements.chain(nodes).filter(|&kind| kind != NIL).count()
     }
 }
