@@ -163,6 +163,10 @@ impl<'a> Stack<'a> {
         let raised = self.shared.raised.take();
         let error = match (status, value.bytes().map(std::str::from_utf8)) {
             (ffi::LUA_ERRMEM, _) => self.out_of_memory(),
+            // There was no memory for the message handler either.
+            (ffi::LUA_ERRERR, _) if raised.as_ref().map(Error::kind) == Some(ErrorKind::Memory) => {
+                self.out_of_memory()
+            }
             (ffi::LUA_ERRSYNTAX, _) => {
                 Error::syntax(&String::from_utf8_lossy(value.bytes().unwrap_or_default()))
             }

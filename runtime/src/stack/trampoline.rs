@@ -164,10 +164,10 @@ unsafe fn raise(stack: Stack<'_>, outer: *mut lua_State, error: Error) -> ! {
     stack.truncate(0);
     // Pushing may take a protected call, which fails too where C calls nest too deep.
     let mut otherwise = c"not enough memory";
-    contain(|| {
-        if push_error(stack, error).is_err_and(|why| why.kind() != ErrorKind::Memory) {
-            otherwise = c"C stack overflow";
-        }
+    contain(|| match push_error(stack, error) {
+        Ok(()) => {}
+        Err(why) if why.kind() == ErrorKind::Memory => drop(stack.shared.raised.replace(Some(why))),
+        Err(_) => otherwise = c"C stack overflow",
     });
     let pushed = stack.top() > 0;
     stack.shared.current.set(outer);
