@@ -1,7 +1,6 @@
 //! Reading a table exactly: every entry is accounted for, or the conversion fails.
 
 use std::ffi::CStr;
-use std::mem::MaybeUninit;
 
 use super::FromLua;
 use crate::error::{Error, Result};
@@ -111,13 +110,10 @@ impl<'a> List<'a> {
         stack.spend_on::<T>(count)?;
         let mut elements = Vec::with_capacity(count);
         if let Some(from_scalar) = from_scalar {
-            // SAFETY: no code but halua's own runs until the scalars have been read.
-            let array = unsafe { self.0.elements(0)? };
-            let room = &mut elements.spare_capacity_mut()[..count];
-            let read = fill(room, move |n| array.next_scalar(n + 1).and_then(from_scalar));
+            let read =
+                self.0.read_scalars(&mut elements.spare_capacity_mut()[..count], from_scalar)?;
             // SAFETY: so many elements were just written.
             unsafe { elements.set_len(read) };
-            stack.truncate(top);
         }
         if guess.is_some() {
             count = self.0.count_past(elements.len())?;
@@ -210,15 +206,4 @@ impl<'a> List<'a> {
 #[cold]
 pub(super) fn wrong_length(expected: usize, got: usize) -> Error {
     Error::conversion(format_args!("list of length {expected} expected, got length {got}"))
-}
-
-/// Writes items until there is none, and says how many. As a parameter, `room` is known not to
-/// overlap the table, whose bounds are then loaded once.
-#[inline]
-fn fill<T>(room: &mut [MaybeUninit<T>], item: impl Fn(usize) -> Option<T>) -> usize {
-    for (n, place) in room.iter_mut().enumerate() {
-        let Some(item) = item(n) else { return n };
-        place.write(item);
-    }
-    room.len()
 }

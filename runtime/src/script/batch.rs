@@ -48,9 +48,7 @@ impl<'a> Call<'a> {
         if !CAREFUL && batch.try_push_call(position) {
             return Ok(true);
         }
-        let stack = batch.stack();
-        stack.truncate(self.args + 3);
-        self.push_unusual::<CAREFUL>(stack, class, position)
+        self.push_unusual::<CAREFUL>(batch.stack(), class, position)
     }
 
     #[inline(never)]

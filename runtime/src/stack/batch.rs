@@ -21,9 +21,10 @@ pub(crate) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    /// The stack, for pushing a call above the frame's own values.
+    /// The stack, with just the frame's own values, for pushing a call above them.
     #[inline(always)]
     pub(crate) fn stack(self) -> Stack<'a> {
+        self.tidy();
         self.is_littered.set(true);
         self.stack
     }
@@ -34,7 +35,10 @@ impl<'a> Batch<'a> {
     pub(crate) fn try_push_call(self, n: u32) -> bool {
         self.tidy();
         // SAFETY: the frame is as the primitive needs it, and has room.
-        unsafe { prim::try_push_method_call(self.stack.state(), self.args, n.into()) }
+        let is_pushed =
+            unsafe { prim::try_push_method_call(self.stack.state(), self.args, n.into()) };
+        self.stack.moved(if is_pushed { self.args + 2 } else { 0 });
+        is_pushed
     }
 
     /// Moves on to another class.
@@ -75,6 +79,7 @@ impl<'a> Stack<'a> {
         values.chain([list.value(), class.value()]).try_for_each(|value| value.push().map(drop))?;
         let (mut has_called, mut failure) = (false, None);
         let mut job = |state| {
+            self.recount();
             let is_timed = self.is_timed();
             let batch = Batch { stack: self, args, is_littered: &Cell::new(false) };
             if let Err(error) = catching(|| self.reserve(args + 3)) {
@@ -82,7 +87,6 @@ impl<'a> Stack<'a> {
                 return 0;
             }
             loop {
-                batch.tidy();
                 match catching(|| next(batch, cursor)) {
                     Ok(true) => has_called = true,
                     done => {
@@ -94,6 +98,7 @@ impl<'a> Stack<'a> {
                 // meanwhile, so an error may jump over it.
                 unsafe {
                     ffi::lua_call(state, args + 1, 0);
+                    self.moved(-args - 2);
                     // An overrun that is noticed any later would be laid on the next entity.
                     if is_timed {
                         hook::check_now(state);

@@ -20,7 +20,9 @@ fn on_mlua_thread<R>(
     stack.shared.lua()?.exec_raw_lua(|raw| {
         // SAFETY: mlua's current thread is valid.
         unsafe { stack.grow_thread(raw.state(), 4)? };
-        Ok(body(raw)?)
+        let result = body(raw);
+        stack.recount();
+        Ok(result?)
     })
 }
 

@@ -60,6 +60,7 @@ impl<'a> Stack<'a> {
         self.reserve(1)?;
         // SAFETY: there is room, and an upvalue that does not exist reads as nil.
         unsafe { ffi::lua_pushvalue(self.state(), ffi::lua_upvalueindex(n + 1)) };
+        self.moved(1);
         Ok(self.last())
     }
 
@@ -73,6 +74,7 @@ impl<'a> Stack<'a> {
         self.push_scalar(value)?;
         // SAFETY: by the caller's promise, and the value is on top.
         unsafe { ffi::lua_replace(self.state(), ffi::lua_upvalueindex(n + 1)) };
+        self.moved(-1);
         Ok(())
     }
 
@@ -119,6 +121,7 @@ impl Value<'_> {
                 ffi::lua_iscfunction(state, self.index) == 0
                     && !ffi::lua_getupvalue(state, self.index, n).is_null()
             };
+        self.stack.moved(found.into());
         Ok(found.then(|| self.stack.last()))
     }
 
@@ -128,6 +131,7 @@ impl Value<'_> {
             slot.assign(value)?;
             // SAFETY: the function has this upvalue, and setting it pops the value on top.
             unsafe { ffi::lua_setupvalue(self.stack.state(), self.index, n) };
+            self.stack.moved(-1);
         }
         Ok(())
     }
@@ -141,6 +145,7 @@ impl Value<'_> {
         self.push()?;
         // SAFETY: a function is on top. Its source lives as long as it does, and its slot keeps it.
         let source = unsafe { version::source(self.stack.state()) };
+        self.stack.recount();
         Ok(source.to_bytes().get(1..) == Some(name.as_bytes()))
     }
 
@@ -152,7 +157,9 @@ impl Value<'_> {
         let _scope = self.stack.scope();
         self.push()?;
         // SAFETY: a function is on top.
-        Ok(unsafe { version::parameters(self.stack.state()) })
+        let parameters = unsafe { version::parameters(self.stack.state()) };
+        self.stack.recount();
+        Ok(parameters)
     }
 }
 

@@ -69,6 +69,7 @@ impl<'a> Stack<'a> {
             && unsafe {
                 version::push_caller(self.state()) && ffi::lua_iscfunction(self.state(), -1) != 0
             };
+        self.recount();
         if !is_from_c {
             return Ok(false);
         }

@@ -20,6 +20,7 @@ mod finalize;
 mod function;
 mod glance;
 mod guards;
+mod height;
 mod libraries;
 mod limits;
 mod links;
@@ -128,13 +129,6 @@ impl<'a> Stack<'a> {
         self.shared
     }
 
-    /// The number of values in the frame.
-    #[inline(always)]
-    pub(crate) fn top(self) -> c_int {
-        // SAFETY: the state is valid.
-        unsafe { prim::top(self.state()) }
-    }
-
     /// The value at `index`, counted from 1. Past the top it is [`Kind::None`].
     #[inline(always)]
     pub(crate) fn at(self, index: c_int) -> Value<'a> {
@@ -159,8 +153,11 @@ impl<'a> Stack<'a> {
     #[inline(always)]
     pub(crate) fn truncate(self, len: c_int) {
         debug_assert!((0..=self.top()).contains(&len));
-        // SAFETY: by rule 3, `len` is a former top of this frame.
-        unsafe { prim::truncate(self.state(), len) }
+        if prim::IS_DIRECT || len != self.top() {
+            // SAFETY: by rule 3, `len` is a former top of this frame.
+            unsafe { prim::truncate(self.state(), len) };
+            self.moved_to(len);
+        }
     }
 
     #[inline(always)]
@@ -181,6 +178,7 @@ impl<'a> Stack<'a> {
         if index < top {
             // SAFETY: the slot is in the frame, below the top.
             unsafe { prim::pop_into(self.state(), index) };
+            self.moved(-1);
             self.truncate(index);
         }
         self.at(index)
@@ -197,14 +195,19 @@ impl<'a> Stack<'a> {
     pub(crate) fn remove(self, index: c_int) {
         assert!((1..=self.top()).contains(&index));
         // SAFETY: the slot is in the frame, as just checked.
-        unsafe { ffi::lua_remove(self.state(), index) }
+        unsafe { ffi::lua_remove(self.state(), index) };
+        self.moved(-1);
     }
 
     /// Makes room for `count` more values.
     #[inline(always)]
     pub(crate) fn reserve(self, count: c_int) -> Result<()> {
         // SAFETY: the state is valid.
-        if unsafe { prim::has_room(self.state(), count) } { Ok(()) } else { self.grow(count) }
+        if unsafe { prim::has_room(self.state(), self.top(), count) } {
+            Ok(())
+        } else {
+            self.grow(count)
+        }
     }
 
     #[cold]
@@ -227,6 +230,7 @@ impl<'a> Stack<'a> {
         self.reserve(1)?;
         // SAFETY: there is room.
         unsafe { prim::push_nil(self.state()) };
+        self.moved(1);
         Ok(())
     }
 
@@ -235,6 +239,7 @@ impl<'a> Stack<'a> {
         self.reserve(1)?;
         // SAFETY: there is room.
         unsafe { prim::push_scalar(self.state(), scalar) };
+        self.moved(1);
         Ok(())
     }
 
@@ -256,6 +261,7 @@ impl<'a> Stack<'a> {
             }
             push(self.state());
         }
+        self.moved(1);
         Ok(())
     }
 
@@ -264,7 +270,7 @@ impl<'a> Stack<'a> {
         self.reserve(1)?;
         // SAFETY: there is room, and Lua copies the bytes.
         unsafe {
-            let push = |state| _ = ffi::lua_pushlstring(state, bytes.as_ptr().cast(), bytes.len());
+            let push = |state| version::push_bytes(state, bytes);
             let is_huge = !version::HAS_INTEGERS && bytes.len() >= version::HUGE_STRING;
             if is_huge { self.protect(0, 1, push) } else { self.allocate(0, 1, push) }
         }

@@ -24,7 +24,7 @@ impl Pinned {
         // SAFETY: the value is on top, and there is room. Storing it raises only for memory.
         unsafe {
             if stack.has_memory() {
-                Ok(Self::of_top(stack.state()))
+                Ok(Self::of_top(stack.state())).inspect(|_| stack.moved(-1))
             } else {
                 stack.protect(1, 0, |state| Self::of_top(state))
             }
@@ -51,6 +51,7 @@ impl Pinned {
         stack.reserve(1)?;
         // SAFETY: there is room, and this state's registry keeps the value.
         unsafe { prim::push_pinned(stack.state(), self.reference, self.pin) };
+        stack.moved(1);
         Ok(())
     }
 
@@ -114,6 +115,7 @@ impl Ref {
             if !stack.shared.registry.try_set(key as i64, stack.state(), value.index) {
                 value.put()?;
                 ffi::lua_rawseti(stack.state(), ffi::LUA_REGISTRYINDEX, in_registry(key));
+                stack.moved(-1);
             }
         }
         Ok(this)
@@ -176,6 +178,7 @@ impl Ref {
                 );
             }
         }
+        stack.moved(1);
         Ok(())
     }
 
@@ -220,7 +223,7 @@ impl Drop for Ref {
         drop(references);
         // A state that is closing frees the value anyway.
         if let Ok(_open) = self.shared.lua() {
-            self.shared.stack().release(self.key);
+            self.shared.with_stack(|stack| stack.release(self.key));
         }
     }
 }
@@ -235,6 +238,7 @@ impl Stack<'_> {
                 self.shared.registry.try_set_scalar(key as i64, Scalar::Boolean(false));
             if !is_cleared && self.push_bool(false).is_ok() {
                 ffi::lua_rawseti(self.state(), ffi::LUA_REGISTRYINDEX, in_registry(key));
+                self.moved(-1);
             }
         }
         self.shared.references.borrow_mut().free.push(key);

@@ -67,8 +67,8 @@ unsafe extern "C-unwind" fn compare(state: *mut lua_State) -> c_int {
             return 1;
         }
         let agrees = prim::top(state) == top
-            && prim::has_room(state, ffi::LUA_MINSTACK)
-            && !prim::has_room(state, ffi::LUA_MINSTACK + 1)
+            && prim::has_room(state, top, ffi::LUA_MINSTACK)
+            && !prim::has_room(state, top, ffi::LUA_MINSTACK + 1)
             && prim::upvalue(state, 1) == api::upvalue(state, 1)
             && prim::allocator(state) == api::allocator(state)
             && (1..=top + 1).all(|index| same_value(state, index))

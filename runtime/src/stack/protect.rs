@@ -59,8 +59,10 @@ impl<'a> Stack<'a> {
             if args > 0 {
                 ffi::lua_insert(self.state(), -args - 1);
             }
+            let below = self.top() - args - 1;
             let status = ffi::lua_pcall(self.state(), args, results, handler);
             self.shared.job.set(outer);
+            self.moved_to(below + if status == ffi::LUA_OK { results } else { 1 });
             Ok(status)
         }
     }
@@ -87,7 +89,9 @@ impl<'a> Stack<'a> {
         body: impl FnOnce(*mut lua_State) -> R + Copy,
     ) -> Result<R> {
         if !version::FINALIZERS_RAISE && self.has_memory() {
-            return Ok(body(self.state()));
+            let result = body(self.state());
+            self.moved(results - args);
+            return Ok(result);
         }
         // SAFETY: by the caller's promise.
         unsafe { self.protect(args, results, body) }
@@ -115,7 +119,9 @@ impl<'a> Stack<'a> {
         let args = self.top() - function.index;
         assert!(args >= 0 && handler.index < function.index);
         // SAFETY: the function and the handler are in the frame, as just checked.
-        match unsafe { ffi::lua_pcall(self.state(), args, ffi::LUA_MULTRET, handler.index) } {
+        let status = unsafe { ffi::lua_pcall(self.state(), args, ffi::LUA_MULTRET, handler.index) };
+        self.recount();
+        match status {
             ffi::LUA_OK if version::HOOKS_EVERY_RETURN => Ok(()),
             ffi::LUA_OK => self.overrun().map_or(Ok(()), Err),
             status => Err(self.pop_traced_error(status)),

@@ -11,6 +11,7 @@ use std::rc::{Rc, Weak};
 use mlua::{Lua, WeakLua, ffi};
 
 use super::allowance::Allowance;
+use super::height::Outer;
 use super::limits::Limits;
 use super::pinned::{References, Version};
 use super::store::Store;
@@ -23,6 +24,8 @@ pub(crate) struct Shared {
     /// The thread of the innermost running binding, or else the main thread.
     pub(super) current: Cell<*mut ffi::lua_State>,
     pub(super) main: *mut ffi::lua_State,
+    /// See the `height` module.
+    pub(super) top: Cell<c_int>,
     /// The function that runs `job`. Some Luas allocate to push a C function, so it is kept ready.
     pub(super) runner: OnceCell<Pinned>,
     pub(super) job: Cell<Option<NonNull<Job<'static>>>>,
@@ -94,6 +97,7 @@ impl Shared {
             null: Cell::new(0),
             current: Cell::new(main),
             main,
+            top: Cell::new(0),
             allowance: Allowance::default(),
             limits: OnceCell::new(),
             trusted_allocator: allocator::trusted(),
@@ -143,16 +147,29 @@ impl Shared {
         let _open = self.lua()?;
         self.check_depth()?;
         let _limited = self.limits.get().map(|limits| limits.begin(self));
-        let stack = self.stack();
-        let _scope = stack.scope();
-        stack.release_swept();
-        body(stack)
+        self.with_stack(
+            #[inline(always)]
+            |stack| {
+                let _scope = stack.scope();
+                stack.release_swept();
+                body(stack)
+            },
+        )
     }
 
-    /// The stack of the current thread. The state must be open.
+    /// Runs `body`, which pops what it pushes, on the current thread's stack. The state must be open.
     #[inline(always)]
-    pub(super) fn stack(&self) -> Stack<'_> {
-        Stack { state: self.current.get(), shared: self }
+    pub(super) fn with_stack<'a, R>(&'a self, body: impl FnOnce(Stack<'a>) -> R) -> R {
+        struct Visit<'a>(Stack<'a>, Outer);
+        impl Drop for Visit<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.leave_frame(self.1);
+            }
+        }
+        let stack = Stack { state: self.current.get(), shared: self };
+        let _visit = Visit(stack, stack.enter_frame());
+        body(stack)
     }
 
     /// Refuses to go deeper near the end of the host's stack. Lua's own count of nested C calls is for
@@ -173,7 +190,7 @@ impl Shared {
     /// The state's one `T`, for as long as `open`, which is this state, is borrowed.
     pub(crate) fn singleton<'a, T: Default + 'static>(&'a self, open: &'a Lua) -> &'a T {
         assert!(self.lua == open.weak());
-        self.stack().singleton().expect("making a default cannot fail")
+        self.with_stack(Stack::singleton).expect("making a default cannot fail")
     }
 
     /// Runs `body` as part of `version`, or of none.

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_int, c_void};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use mlua::ffi;
 
@@ -18,14 +19,6 @@ pub(crate) struct Table<'a>(pub(super) Value<'a>);
 pub(crate) struct Elements<'a>(prim::Array, PhantomData<Table<'a>>);
 
 impl Elements<'_> {
-    /// Element `n`, where those before it have just been read in order. The caller pops what this
-    /// leaves. An integer that a float holds exactly may come as that float.
-    #[inline(always)]
-    pub(crate) fn next_scalar(&self, n: usize) -> Option<Scalar> {
-        // SAFETY: the table's slot keeps it alive, and by the promise made to `elements` it is as it was.
-        unsafe { self.0.next_scalar(n as i64) }
-    }
-
     #[inline(always)]
     pub(crate) fn try_set(&self, n: usize, scalar: Scalar) -> bool {
         // SAFETY: the table's slot keeps it alive, and by the promise made to `elements` it is as it was.
@@ -57,6 +50,7 @@ impl<'a> Entries<'a> {
         stack.reserve(2)?;
         // SAFETY: there is room.
         [key, value].into_iter().for_each(|part| unsafe { prim::push_scalar(stack.state(), part) });
+        stack.moved(2);
         let is_float = matches!(key, Scalar::Float(_));
         self.pop_checked(|table| if is_float { table.check_key() } else { Ok(()) })
     }
@@ -77,6 +71,7 @@ impl<'a> Entries<'a> {
             }
             ffi::lua_rawset(table.state(), table.0.index);
         }
+        table.0.stack.moved(-2);
         Ok(())
     }
 }
@@ -109,6 +104,7 @@ impl<'a> Stack<'a> {
         self.reserve(1)?;
         // SAFETY: there is room, and reading the registry allocates nothing.
         unsafe { ffi::lua_pushglobaltable(self.state()) };
+        self.moved(1);
         self.last().table().ok_or_else(|| Error::script("the globals are not a table"))
     }
 
@@ -183,6 +179,7 @@ impl<'a> Table<'a> {
         self.0.stack.reserve(1)?;
         // SAFETY: the slot holds a table, and there is room.
         unsafe { prim::push_entry(self.state(), self.0.index, key.index) };
+        self.0.stack.moved(1);
         Ok(self.0.stack.last())
     }
 
@@ -201,7 +198,36 @@ impl<'a> Table<'a> {
         self.0.stack.reserve(1)?;
         // SAFETY: the slot holds a table, and there is room.
         unsafe { prim::push_element(self.state(), self.0.index, n as i64) };
+        self.0.stack.moved(1);
         Ok(self.0.stack.last())
+    }
+
+    /// Fills `room` from the first elements, for as long as they are numbers or booleans that
+    /// `convert` takes, and says how many were. An integer that a float holds exactly may come as
+    /// that float.
+    #[inline(always)]
+    pub(crate) fn read_scalars<T>(
+        self,
+        room: &mut [MaybeUninit<T>],
+        convert: fn(Scalar) -> Option<T>,
+    ) -> Result<usize> {
+        /// As a parameter, `room` is known not to overlap the table, whose bounds are then loaded once.
+        #[inline]
+        fn fill<T>(room: &mut [MaybeUninit<T>], item: impl Fn(usize) -> Option<T>) -> usize {
+            for (n, place) in room.iter_mut().enumerate() {
+                let Some(item) = item(n) else { return n };
+                place.write(item);
+            }
+            room.len()
+        }
+        let _scope = self.0.stack.scope();
+        // SAFETY: the elements are read in order, and a conversion of a scalar cannot reach Lua.
+        let read = unsafe {
+            let Elements(array, _) = self.elements(0)?;
+            fill(room, move |n| array.next_scalar(n as i64 + 1).and_then(convert))
+        };
+        self.0.stack.recount();
+        Ok(read)
     }
 
     /// The shortcut to the elements, for use at the present height of the stack. `room` is how many
@@ -230,6 +256,7 @@ impl<'a> Table<'a> {
         self.0.stack.reserve(1)?;
         // SAFETY: the slot holds a table, and there is room.
         unsafe { prim::push_hidden(self.state(), self.0.index) };
+        self.0.stack.moved(1);
         Ok(self.0.stack.last())
     }
 
@@ -255,7 +282,10 @@ impl<'a> Table<'a> {
             // SAFETY: the slot holds a table, the last key and value are on top, and there is room.
             match unsafe { prim::next(self.state(), self.0.index, &mut cursor) } {
                 Some(true) => visit(stack.at(scope.top + 1), stack.at(scope.top + 2))?,
-                Some(false) => return Ok(()),
+                Some(false) => {
+                    stack.recount();
+                    return Ok(());
+                }
                 None => return Err(Error::conversion("the table changed while it was being read")),
             }
             stack.truncate(scope.top + 2);
@@ -364,7 +394,8 @@ impl<'a> Table<'a> {
         self.0.stack.pop(1);
         if exists && key.push().and(value.push()).is_ok() {
             // SAFETY: the slot holds a table that has the key.
-            unsafe { ffi::lua_rawset(self.state(), self.0.index) }
+            unsafe { ffi::lua_rawset(self.state(), self.0.index) };
+            self.0.stack.moved(-2);
         }
     }
 
@@ -388,7 +419,8 @@ impl<'a> Table<'a> {
         self.0.stack.pop(1);
         value.push().expect("there is room");
         // SAFETY: the slot holds a table that has the key, and the value is on top.
-        unsafe { ffi::lua_rawseti(self.state(), self.0.index, n as _) }
+        unsafe { ffi::lua_rawseti(self.state(), self.0.index, n as _) };
+        self.0.stack.moved(-1);
     }
 
     /// Does `self[key] = nil`.
@@ -412,6 +444,7 @@ impl<'a> Table<'a> {
         unsafe {
             if stack.has_memory() && !version::is_frozen(self.state(), self.0.index) {
                 write(self.state(), self.0.index);
+                stack.moved(-operands);
                 return Ok(());
             }
             stack.insert(self.0.push()?.index - operands);

@@ -38,6 +38,7 @@ impl Stack<'_> {
             self.grow_thread(state, args + 1)?;
             ffi::lua_xmove(self.state(), state, args + 1);
         }
+        self.moved(-args - 1);
         before(thread.address());
         thread.run(self, args).map(|resumed| (thread, resumed))
     }
@@ -116,6 +117,7 @@ impl Thread {
                 status => {
                     let raised = stack.shared.raised.take();
                     ffi::lua_xmove(self.state, stack.state(), 1);
+                    stack.moved(1);
                     let traceback = self.traceback(stack);
                     stack.shared.raised.set(raised);
                     let error = stack.pop_error(status).traced(traceback);

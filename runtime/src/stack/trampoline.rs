@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mlua::ffi::{self, lua_State};
 
+use super::height::Outer;
 use super::{Glance, Shared, Stack, prim, version};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -111,7 +112,8 @@ pub(super) unsafe fn enter<R: Copy>(
     body: impl FnOnce(Stack<'_>) -> Result<R>,
 ) -> R {
     // Writing `current` only when it changes keeps the processor from stalling the reads after it.
-    let outer = shared.current.get();
+    let (stack, outer) = (Stack { state, shared }, shared.current.get());
+    let frame = stack.enter_frame();
     let outcome = catching(|| {
         if outer != state {
             cold_path();
@@ -120,7 +122,7 @@ pub(super) unsafe fn enter<R: Copy>(
         if !is_essential {
             shared.check_depth()?;
         }
-        body(Stack { state, shared })
+        body(stack)
     });
     match outcome {
         Ok(result) => {
@@ -128,10 +130,11 @@ pub(super) unsafe fn enter<R: Copy>(
                 cold_path();
                 shared.current.set(outer);
             }
+            stack.leave_frame(frame);
             result
         }
         // SAFETY: the error is the last value that this frame owns, and it moves on.
-        Err(error) => unsafe { raise(Stack { state, shared }, outer, error) },
+        Err(error) => unsafe { raise(stack, outer, frame, error) },
     }
 }
 
@@ -159,7 +162,7 @@ pub(super) fn contain(body: impl FnOnce()) {
 
 #[cold]
 #[inline(never)]
-unsafe fn raise(stack: Stack<'_>, outer: *mut lua_State, error: Error) -> ! {
+unsafe fn raise(stack: Stack<'_>, outer: *mut lua_State, frame: Outer, error: Error) -> ! {
     let state = stack.state();
     stack.truncate(0);
     // Pushing may take a protected call, which fails too where C calls nest too deep.
@@ -171,6 +174,7 @@ unsafe fn raise(stack: Stack<'_>, outer: *mut lua_State, error: Error) -> ! {
     });
     let pushed = stack.top() > 0;
     stack.shared.current.set(outer);
+    stack.leave_frame(frame);
     // SAFETY: nothing is left to drop, so either call may jump. The emptied frame has room. Lua
     // raises the message about memory, which it keeps ready, as a memory error.
     unsafe {

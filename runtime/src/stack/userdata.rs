@@ -151,23 +151,29 @@ impl<'a> Value<'a> {
     /// The memory of a userdata with a [marked](Table::mark) metatable.
     #[inline(always)]
     pub(crate) fn marked(self) -> Option<NonNull<u8>> {
-        // SAFETY: the state is valid.
-        unsafe { prim::marked(self.stack.state(), self.index, Via::Itself, None) }
+        self.look(Via::Itself, None)
+    }
+
+    #[inline(always)]
+    fn look(self, via: Via, wanted: Option<usize>) -> Option<NonNull<u8>> {
+        if prim::ROOM_TO_LOOK != 0 {
+            self.stack.reserve(prim::ROOM_TO_LOOK).ok()?;
+        }
+        // SAFETY: the state is valid, and there is room.
+        unsafe { prim::marked(self.stack.state(), self.index, via, wanted) }
     }
 
     /// The memory of the userdata with this very `metatable` that the value is or holds.
     #[inline(always)]
     pub(crate) fn marked_with(self, metatable: Marked, via: Via) -> Option<NonNull<u8>> {
-        // SAFETY: the state is valid.
-        unsafe { prim::marked(self.stack.state(), self.index, via, Some(metatable.0)) }
+        self.look(via, Some(metatable.0))
     }
 
     /// For a table that stands for an object, the memory of that object's marked userdata, which is
     /// the first element of the table's metatable.
     #[inline(always)]
     pub(crate) fn handle(self) -> Option<NonNull<u8>> {
-        // SAFETY: the state is valid.
-        unsafe { prim::marked(self.stack.state(), self.index, Via::Handle, None) }
+        self.look(Via::Handle, None)
     }
 
     /// Pushes the userdata behind [`handle`](Self::handle), or nil.
@@ -190,6 +196,7 @@ impl<'a> Value<'a> {
         metatable.push_table(self.stack)?;
         // SAFETY: a table is on top. Setting it allocates nothing.
         unsafe { ffi::lua_setmetatable(self.stack.state(), self.index) };
+        self.stack.moved(-1);
         Ok(())
     }
 
@@ -201,6 +208,7 @@ impl<'a> Value<'a> {
         self.stack.reserve(if links::NEED_A_TABLE { 3 } else { 1 })?;
         // SAFETY: the slot holds a full userdata, and there is room.
         unsafe { prim::push_link(self.stack.state(), self.index, n) };
+        self.stack.moved(1);
         Ok(self.stack.last())
     }
 
@@ -212,6 +220,7 @@ impl<'a> Value<'a> {
         to.push()?;
         // SAFETY: the slot holds a full userdata, and the value is on top. Nothing is allocated.
         unsafe { links::pop_into(self.stack.state(), self.index, n) };
+        self.stack.moved(-1);
         Ok(())
     }
 }

@@ -158,7 +158,7 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub(crate) fn is_missing(self) -> bool {
         // SAFETY: the state is valid.
-        unsafe { prim::is_past_top(self.stack.state(), self.index) }
+        unsafe { prim::is_missing(self.stack.state(), self.stack.top(), self.index) }
     }
 
     /// The value, or else [`Stack::absent`].
@@ -227,6 +227,7 @@ impl<'a> Value<'a> {
         self.stack.reserve(1)?;
         // SAFETY: there is room.
         unsafe { prim::push_copy(self.stack.state(), self.index) };
+        self.stack.moved(1);
         Ok(())
     }
 
@@ -237,6 +238,7 @@ impl<'a> Value<'a> {
         other.push()?;
         // SAFETY: the slot is in the frame, below the top.
         unsafe { prim::pop_into(self.stack.state(), self.index) };
+        self.stack.moved(-1);
         Ok(())
     }
 
@@ -251,8 +253,9 @@ impl<'a> Value<'a> {
     pub(crate) fn metatable(self) -> Result<Option<Table<'a>>> {
         self.stack.reserve(1)?;
         // SAFETY: the slot is in the frame, and there is room.
-        let found = self.kind() != Kind::None
+        let found = !self.is_missing()
             && unsafe { ffi::lua_getmetatable(self.stack.state(), self.index) != 0 };
+        self.stack.moved(found.into());
         Ok(found.then(|| Table(self.stack.last())))
     }
 
@@ -267,6 +270,7 @@ impl<'a> Value<'a> {
         metatable.value().push()?;
         // SAFETY: a table is on top. Setting it allocates nothing.
         unsafe { ffi::lua_setmetatable(self.stack.state(), self.index) };
+        self.stack.moved(-1);
         Ok(())
     }
 

@@ -84,18 +84,10 @@ pub(super) const HUGE_STRING: usize = 1 << 29;
 cfg_select! {
     any(feature = "lua51", feature = "luajit") => {
         /// How many slots stay free, for the protected call that grows the stack.
-        const SPARE: c_int = 3;
+        pub(super) const SPARE: c_int = 3;
 
         /// How many values a frame may have.
         const MAX_FRAME: c_int = 8000;
-
-        /// Whether there is room for `count` more values. It counts on only the room that every
-        /// frame has, because of [`GROWING_RAISES`].
-        #[inline]
-        pub(super) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
-            // SAFETY: by the module's contract.
-            count <= ffi::LUA_MINSTACK - SPARE - unsafe { ffi::lua_gettop(state) }
-        }
 
         /// Makes room for `count` more values, or says what stands in the way.
         pub(super) unsafe fn grow(
@@ -146,11 +138,7 @@ cfg_select! {
         }
     }
     _ => {
-        #[inline]
-        pub(super) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
-            // SAFETY: `lua_checkstack` reports failure without raising.
-            unsafe { ffi::lua_checkstack(state, count) != 0 }
-        }
+        pub(super) const SPARE: c_int = 0;
 
         pub(super) unsafe fn grow(
             state: *mut lua_State,
@@ -160,9 +148,9 @@ cfg_select! {
             /// The least that a full stack takes: nearly a million slots, of 16 bytes or on some
             /// targets 8.
             const FULL_KIB: c_int = 900 * size_of::<usize>() as c_int * 2;
-            // SAFETY: by the module's contract. Counting the memory does not raise.
+            // SAFETY: by the module's contract. Neither call raises.
             unsafe {
-                if has_room(state, count) {
+                if ffi::lua_checkstack(state, count) != 0 {
                     return Ok(());
                 }
                 // Lua does not say why, but a stack that small was not full.
@@ -187,6 +175,24 @@ cfg_select! {
             }
         }
     }
+}
+
+/// Pushes a string. It can raise.
+#[inline(always)]
+pub(super) unsafe fn push_bytes(state: *mut lua_State, bytes: &[u8]) {
+    // mlua's own spends a call on a result that these Luas do not give.
+    let push = cfg_select! {
+        any(feature = "lua51", feature = "luajit", feature = "luau") => ffi::lua_pushlstring_,
+        _ => ffi::lua_pushlstring,
+    };
+    // SAFETY: by the module's contract. Lua copies the bytes, and reads none of an empty string's.
+    unsafe {
+        push(
+            state,
+            if bytes.is_empty() { c"".as_ptr() } else { bytes.as_ptr().cast() },
+            bytes.len(),
+        )
+    };
 }
 
 /// The registry's key for a reference from [`new_reference`].

@@ -40,10 +40,10 @@ pub(in crate::stack) unsafe fn top(state: *mut lua_State) -> c_int {
     unsafe { ffi::lua_gettop(state) }
 }
 
+/// Whether `index` is past the top of a frame that has `top` values.
 #[inline]
-pub(in crate::stack) unsafe fn is_past_top(state: *mut lua_State, index: c_int) -> bool {
-    // SAFETY: by the module's contract.
-    index > unsafe { top(state) }
+pub(in crate::stack) unsafe fn is_missing(_: *mut lua_State, top: c_int, index: c_int) -> bool {
+    index > top
 }
 
 #[inline]
@@ -52,10 +52,11 @@ pub(in crate::stack) unsafe fn truncate(state: *mut lua_State, len: c_int) {
     unsafe { ffi::lua_settop(state, len) }
 }
 
+/// Whether a frame that has `top` values surely has room for `count` more. This counts on only the
+/// room that every frame has.
 #[inline]
-pub(in crate::stack) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
-    // SAFETY: by the module's contract.
-    unsafe { version::has_room(state, count) }
+pub(in crate::stack) unsafe fn has_room(_: *mut lua_State, top: c_int, count: c_int) -> bool {
+    count <= ffi::LUA_MINSTACK - version::SPARE - top
 }
 
 #[inline]

@@ -7,7 +7,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::slots::*;
 use super::tables::{push_element, push_hidden};
-use crate::stack::{links, version};
+use crate::stack::links;
 
 /// Marks the metatables of this copy of halua: their first element is this static's address.
 /// They are protected, so no script can learn the address or plant it elsewhere.
@@ -23,6 +23,9 @@ pub(crate) enum Via {
     Hidden,
 }
 
+/// The room that [`marked`] needs.
+pub(in crate::stack) const ROOM_TO_LOOK: c_int = 4;
+
 /// The memory of a userdata whose metatable carries the [`MARK`]. If the caller knows which such
 /// metatable it wants, `wanted` is its address, and that is compared instead.
 #[inline(always)]
@@ -32,15 +35,13 @@ pub(in crate::stack) unsafe fn marked(
     via: Via,
     wanted: Option<usize>,
 ) -> Option<NonNull<u8>> {
-    const ROOM: c_int = 4;
-    // SAFETY: room is made before anything is pushed, and all that is pushed is popped.
+    // SAFETY: the caller has made room, and all that is pushed is popped.
     unsafe {
-        if index > ffi::LUA_MINSTACK && is_past_top(state, index) {
+        if index > ffi::LUA_MINSTACK && index > top(state) {
             return None;
         }
-        let has_room = || has_room(state, ROOM) || version::grow(state, ROOM, false).is_ok();
         let mut pushed = 0;
-        let found = look(state, index, via, wanted, has_room, &mut pushed);
+        let found = look(state, index, via, wanted, &mut pushed);
         if pushed > 0 {
             ffi::lua_pop(state, pushed);
         }
@@ -57,17 +58,16 @@ pub(in crate::stack) unsafe fn glance(
     wanted: Option<usize>,
 ) -> Option<NonNull<u8>> {
     // SAFETY: by the caller's promise.
-    unsafe { look(state, index, via, wanted, || true, &mut 0) }
+    unsafe { look(state, index, via, wanted, &mut 0) }
 }
 
-/// It pushes only once `has_room` has agreed, and counts what it pushes.
+/// It counts what it pushes.
 #[inline(always)]
 unsafe fn look(
     state: *mut lua_State,
     index: c_int,
     via: Via,
     wanted: Option<usize>,
-    has_room: impl Fn() -> bool,
     pushed: &mut c_int,
 ) -> Option<NonNull<u8>> {
     // SAFETY: there is room, and only tables are read as such. A light userdata passes for a full
@@ -76,12 +76,12 @@ unsafe fn look(
         let is_table = || ffi::lua_type(state, index) == ffi::LUA_TTABLE;
         let holder = match via {
             Via::Itself => index,
-            Via::Handle if is_table() && has_room() && ffi::lua_getmetatable(state, index) != 0 => {
+            Via::Handle if is_table() && ffi::lua_getmetatable(state, index) != 0 => {
                 push_element(state, -1, 1);
                 *pushed += 2;
                 -1
             }
-            Via::Hidden if is_table() && has_room() => {
+            Via::Hidden if is_table() => {
                 push_hidden(state, index);
                 *pushed += 1;
                 -1
@@ -89,7 +89,11 @@ unsafe fn look(
             _ => return None,
         };
         let memory = NonNull::new(ffi::lua_touserdata(state, holder).cast())?;
-        if (holder == index && !has_room()) || ffi::lua_getmetatable(state, holder) == 0 {
+        #[cfg(feature = "luau")]
+        if wanted == Some(ffi::lua_getmetatablepointer(state, holder).addr()) {
+            return Some(memory);
+        }
+        if ffi::lua_getmetatable(state, holder) == 0 {
             return None;
         }
         *pushed += 1;

@@ -82,7 +82,13 @@ pub(in crate::stack) unsafe fn top(state: *mut lua_State) -> c_int {
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn is_past_top(state: *mut lua_State, index: c_int) -> bool {
+pub(in crate::stack) unsafe fn is_missing(state: *mut lua_State, _top: c_int, index: c_int) -> bool {
+    // SAFETY: the state is valid.
+    unsafe { is_past_top(state, index) }
+}
+
+#[inline(always)]
+unsafe fn is_past_top(state: *mut lua_State, index: c_int) -> bool {
     // SAFETY: the state is valid.
     let frame = unsafe { (*state.cast::<State>()).top.addr() - base(state).addr() };
     index as u32 as usize * size_of::<Slot>() >= frame
@@ -95,7 +101,7 @@ pub(in crate::stack) unsafe fn truncate(state: *mut lua_State, len: c_int) {
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn has_room(state: *mut lua_State, count: c_int) -> bool {
+pub(in crate::stack) unsafe fn has_room(state: *mut lua_State, _top: c_int, count: c_int) -> bool {
     let state = state.cast::<State>();
     // SAFETY: the state is valid.
     likely(unsafe { (*state).top.wrapping_add(count as usize) <= (*(*state).call).limit })

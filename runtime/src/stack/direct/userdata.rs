@@ -10,6 +10,8 @@ use super::slots::*;
 use super::tables::{element, find};
 use crate::stack::api::{HIDDEN_KEY, MARK, Via};
 
+pub(in crate::stack) const ROOM_TO_LOOK: c_int = 0;
+
 /// The first element of a metatable, if it has this tag and lies in the array part.
 #[inline(always)]
 unsafe fn first(metatable: *const Table, tag: u8) -> Option<*mut c_void> {
