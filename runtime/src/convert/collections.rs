@@ -45,6 +45,20 @@ pub(crate) fn write_list<'s, T: ToLua>(
     })
 }
 
+/// Like [`write_list`], for elements that stay in Rust.
+#[inline]
+pub(crate) fn write_list_of<'a, 's, T: ToLua + 'a>(
+    slot: Slot<'s>,
+    elements: impl ExactSizeIterator<Item = &'a T>,
+) -> Result<Filled<'s>> {
+    match T::AS_TEXT {
+        Some(text) => {
+            slot.table(elements.len(), 0, |list| list.table().set_texts(elements.map(text)))
+        }
+        None => write_list(slot, elements, T::to_lua),
+    }
+}
+
 /// Writes elements until one is not a number or a boolean, and returns that one. `done` counts them all.
 #[inline]
 fn write_scalars<T: ToLua>(
@@ -95,7 +109,7 @@ impl<T: ToLua> ToLua for [T] {
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
         match T::as_bytes(self) {
             Some(bytes) => slot.fill(|stack| stack.push_bytes(bytes)),
-            None => write_list(slot, self.iter(), T::to_lua),
+            None => write_list_of(slot, self.iter()),
         }
     }
 
@@ -120,9 +134,9 @@ impl<T: ToLua> ToLua for Vec<T> {
 
     #[inline]
     fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
-        match T::as_bytes(&self) {
-            Some(_) => self.to_lua(slot),
-            None => write_list(slot, self.into_iter(), T::move_to_lua),
+        match T::as_bytes(&self).is_some() || T::AS_TEXT.is_some() {
+            true => self.to_lua(slot),
+            false => write_list(slot, self.into_iter(), T::move_to_lua),
         }
     }
 
@@ -223,7 +237,7 @@ impl<T: ToLua> ToLua for VecDeque<T> {
     }
 
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
-        write_list(slot, self.iter(), T::to_lua)
+        write_list_of(slot, self.iter())
     }
 
     fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
@@ -269,7 +283,7 @@ impl<T: ToLua, const N: usize> ToLua for [T; N] {
     }
 
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
-        write_list(slot, self.iter(), T::to_lua)
+        write_list_of(slot, self.iter())
     }
 
     fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {

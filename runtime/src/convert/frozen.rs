@@ -4,12 +4,11 @@
 //! copy, so a write to it would be lost. Scripts get it behind a userdata that refuses writes.
 
 use std::ffi::c_int;
-use std::marker::PhantomData;
 use std::rc::Rc;
 
-use super::SNAPSHOT;
+use super::{ByLookup, SNAPSHOT, push_key_walk};
 use crate::error::{Error, Result};
-use crate::stack::{Entry, Metatable, Native, Scalar, Stack, Table, Value};
+use crate::stack::{Entry, Metatable, Native, Stack, Table, Value};
 
 struct OfFrozen(Metatable);
 
@@ -140,55 +139,6 @@ impl Native for Pairs {
             key.push()?;
             keys.pop_element(len)
         })?;
-        push_key_walk::<Self>(table.value(), keys).map(|_| 1)
+        push_key_walk(ByLookup, table.value(), keys).map(|_| 1)
     }
-}
-
-impl Keyed for Pairs {
-    fn push_entry<'a>(table: Value<'a>, key: Value<'a>) -> Result<()> {
-        table.lookup(key).map(drop)
-    }
-}
-
-/// A collection that can be walked by a list of its keys.
-pub(crate) trait Keyed {
-    /// Leaves the entry for `key`, or nil, on top. The collection is at stack index 1.
-    fn push_entry<'a>(collection: Value<'a>, key: Value<'a>) -> Result<()>;
-}
-
-/// Pushes an iterator over the entries that `collection` still has under `keys` when their turn
-/// comes. Because the keys are listed up front, the collection may change meanwhile.
-pub(crate) fn push_key_walk<'a, K: Keyed>(
-    collection: Value<'a>,
-    keys: Table<'a>,
-) -> Result<Value<'a>> {
-    struct Step<K>(PhantomData<K>);
-
-    impl<K: Keyed> Native for Step<K> {
-        fn call(stack: Stack<'_>) -> Result<c_int> {
-            stack.truncate(0);
-            let collection = stack.captured(1)?;
-            let Some(keys) = stack.captured(2)?.table() else { return Ok(0) };
-            let mut visited: usize = stack.captured(3)?.get()?;
-            loop {
-                visited += 1;
-                let key = keys.element(visited)?;
-                if key.is_nil() {
-                    return Ok(0);
-                }
-                // SAFETY: this function is pushed with three values.
-                unsafe { stack.recapture(3, Scalar::Integer(visited as i64))? };
-                K::push_entry(collection, key)?;
-                if !stack.collapse_to(key.index() + 1).is_nil() {
-                    return Ok(2);
-                }
-                stack.pop(2);
-            }
-        }
-    }
-
-    collection.push()?;
-    keys.value().push()?;
-    collection.stack().push(0)?;
-    collection.stack().push_closure(Entry::of::<Step<K>>(), 3)
 }

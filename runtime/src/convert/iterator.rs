@@ -1,13 +1,13 @@
 //! Returned iterators, as functions for `for x in f() do`.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
 use std::marker::PhantomData;
 
 use super::frame::bad_result;
 use super::{Frame, Mode, Results, Spread, ToLua};
 use crate::error::{Error, Result};
-use crate::stack::{Entry, Native, Scalar, Stack};
+use crate::stack::{Entry, FIRST_WITH_DATA, Native, Stack};
 
 /// The most items that a borrowing iterator may have, so that an endless one is an error.
 const MAX_COLLECTED: usize = 1 << 24;
@@ -69,22 +69,22 @@ impl<'f> Frame<'f> {
             (1..=count).rev().try_for_each(|n| list.pop_element(len + 1 + n))?;
             len += 1 + count;
         }
-        stack.push(0)?;
-        stack.push_closure(Entry::of::<Replay>(), 2)?;
+        stack.push_closure_with(Entry::of::<Replay>(), Cell::new(0_usize), 1)?;
         Ok(Results(1, PhantomData))
     }
 }
 
-/// Gives the next collected item. It captures the list, and how far that has been read.
+/// Gives the next collected item. It captures the list, and its data is how far that has been read.
 struct Replay;
 
 impl Native for Replay {
     fn call(stack: Stack<'_>) -> Result<c_int> {
-        let Some(list) = stack.captured(1)?.table() else { return Ok(0) };
-        let read = stack.captured(2)?.get::<usize>()?;
+        let Some(list) = stack.captured(FIRST_WITH_DATA)?.table() else { return Ok(0) };
+        // SAFETY: `collect` pushed this function with such data.
+        let progress = unsafe { stack.data::<Cell<usize>>() };
+        let read = progress.get();
         let Some(count) = list.element(read + 1)?.get::<Option<usize>>()? else { return Ok(0) };
-        // SAFETY: `collect` gave this function two values.
-        unsafe { stack.recapture(2, Scalar::Integer((read + 1 + count) as i64))? };
+        progress.set(read + 1 + count);
         (1..=count).try_for_each(|n| list.element(read + 1 + n).map(drop))?;
         Ok(count as c_int)
     }

@@ -21,16 +21,17 @@ mod slot;
 mod strings;
 mod tables;
 mod tuples;
+mod walk;
 mod wrappers;
 
-pub(crate) use collections::{read_array, read_map, read_vec, write_list};
+pub(crate) use collections::{read_array, read_map, read_vec, write_list, write_list_of};
 pub(crate) use context::Context;
 pub use context::InContext;
 pub use data::{
     Codec, Data, Fields, as_list, codec, read_discriminant, read_variant, unknown_variant, untagged,
 };
 pub use frame::{Frame, Held, Results, Role, Site};
-pub(crate) use frozen::{Keyed, method_name, push_key_walk};
+pub(crate) use frozen::method_name;
 pub use glue::{Body, glue};
 pub(crate) use glue::{Generated, Stateless};
 #[cfg(feature = "serde")]
@@ -44,6 +45,7 @@ pub(crate) use slot::Mode;
 pub use slot::{Filled, Loans, Slot, Spread};
 pub(crate) use tables::{Each, SNAPSHOT, each, read_table};
 pub use tuples::Variadic;
+pub(crate) use walk::{ByLookup, Keyed, push_key_walk};
 
 use crate::error::Result;
 use crate::stack::{Scalar, Scale, Stack, Value};
@@ -164,6 +166,10 @@ pub trait ToLua {
     {
         None
     }
+
+    /// For a type that always crosses as a string that it holds: that string.
+    #[doc(hidden)]
+    const AS_TEXT: Option<fn(&Self) -> &str> = None;
 
     /// For numbers and booleans: the conversion, which needs no stack slot.
     #[doc(hidden)]

@@ -115,6 +115,7 @@ impl<T: ToOwned + ?Sized + 'static> Holder for InCow<'_, T> {
 
 impl ToLua for str {
     const STAYS_DISTINCT: bool = true;
+    const AS_TEXT: Option<fn(&Self) -> &str> = Some(|text| text);
 
     fn weigh(&self, scale: &mut Scale) {
         scale.add(self.len());
@@ -132,6 +133,7 @@ impl ToLua for str {
 
 impl ToLua for String {
     const STAYS_DISTINCT: bool = true;
+    const AS_TEXT: Option<fn(&Self) -> &str> = Some(Self::as_str);
 
     fn weigh(&self, scale: &mut Scale) {
         scale.add(self.len());

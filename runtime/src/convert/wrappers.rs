@@ -94,6 +94,10 @@ impl<T: ToLua> ToLua for Option<T> {
 
 impl<T: ToLua + ?Sized> ToLua for &T {
     const STAYS_DISTINCT: bool = T::STAYS_DISTINCT;
+    const AS_TEXT: Option<fn(&Self) -> &str> = match T::AS_TEXT {
+        Some(_) => Some(|this| T::AS_TEXT.map_or("", |text| text(this))),
+        None => None,
+    };
 
     #[inline(always)]
     fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {

@@ -302,10 +302,24 @@ impl<'a, K> NodeRef<'a, K> {
         NonNull::new(self.place.get()).map(NonNull::as_ptr)
     }
 
-    /// In the usual case, the data's address, for an access during which no other code runs.
+    /// In the usual case, the data's address, for an access during which no other code runs. Going
+    /// `FAR`, it also takes any step but one by a map's key, which would run the key's own code.
     #[inline(always)]
-    pub(crate) fn peek(self, write: bool) -> Option<*mut u8> {
-        self.resolve(write).map(|(_, data)| data)
+    pub(crate) fn peek<const FAR: bool>(self, write: bool) -> Option<*mut u8> {
+        match self.resolve(write) {
+            Some((_, data)) => Some(data),
+            None if FAR => self.peek_by_steps(write),
+            None => None,
+        }
+    }
+
+    #[inline(never)]
+    fn peek_by_steps(self, write: bool) -> Option<*mut u8> {
+        let mut path = std::iter::successors(Some(self), |node| node.parent());
+        if path.any(|node| matches!(node.key(), Some(Key::Held(_)))) {
+            return None;
+        }
+        self.borrow_slowly(write).ok().map(|guard| guard.data)
     }
 
     /// Borrows the data, in the usual case.

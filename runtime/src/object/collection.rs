@@ -1,8 +1,10 @@
 //! The metamethods and methods of list and map views.
 
 use std::ffi::{CStr, c_int};
+use std::ptr::NonNull;
 use std::rc::Rc;
 
+use super::create::link_to_views;
 use super::list::fixed;
 use super::members::CopyOf;
 use super::ty::{Collection, Form, Node};
@@ -119,24 +121,36 @@ impl<'a> View<'a> {
     }
 }
 
-/// Reads or writes a number or a boolean at a `position` in a list, or declines.
+/// Reads or writes a number or a boolean at a `position` in a list, or declines. If the position is
+/// the key, and it may go `FAR`, it also finds an element's view.
 #[inline(always)]
-fn quickly(glance: Glance<'_>, position: i64, write: bool) -> Option<c_int> {
+fn quickly<const FAR: bool>(glance: Glance<'_>, position: i64, write: bool) -> Option<c_int> {
     let n = usize::try_from(position).ok()?.wrapping_sub(1);
     let node = Node::at_a_glance(glance, Via::Itself, None)?;
-    let Form::List(Collection { quick: Some(quick), .. }) = &node.kind.form else { return None };
-    // SAFETY: the operation is the node's own, and its data is free for this access.
-    unsafe { quick[usize::from(write)](node.peek(write)?, n, glance) }
+    let Form::List(list @ Collection { quick: Some(quick), .. }) = &node.kind.form else {
+        return None;
+    };
+    let data = node.peek::<FAR>(write)?;
+    // SAFETY: the operations are the node's own, and its data is free for this access. A list has a
+    // link to its views, which it holds weakly.
+    unsafe {
+        if FAR && !write && list.has_sure_views {
+            return (n < (list.len)(data))
+                .then(|| glance.answer_weakly_linked(link_to_views(node)))?;
+        }
+        quick[usize::from(write)](data, n, glance)
+    }
 }
 
 struct Index;
 
 impl Quick for Index {
     const ARGS: c_int = 2;
+    const GOES_FAR: bool = true;
 
     #[inline(always)]
-    fn quickly(glance: Glance<'_>) -> Option<c_int> {
-        quickly(glance, glance.position()?, false)
+    fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
+        quickly::<FAR>(glance, glance.position()?, false)
     }
 }
 
@@ -171,10 +185,11 @@ struct NewIndex;
 
 impl Quick for NewIndex {
     const ARGS: c_int = 3;
+    const GOES_FAR: bool = true;
 
     #[inline(always)]
-    fn quickly(glance: Glance<'_>) -> Option<c_int> {
-        quickly(glance, glance.position()?, true)
+    fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
+        quickly::<FAR>(glance, glance.position()?, true)
     }
 }
 
@@ -276,14 +291,20 @@ impl Native for Pairs {
         // SAFETY: the guard borrows the map that the operations were made for.
         let keys = Slot::offer(stack, Mode::Plain, |slot| unsafe { keys(guard.data, slot) })?;
         let keys = keys.table().expect("the keys are a list");
-        push_key_walk::<Self>(stack.at(1), keys).map(|_| 1)
+        push_key_walk(MapWalk(view.node.memory(), view.operations), stack.at(1), keys).map(|_| 1)
     }
 }
 
-impl Keyed for Pairs {
+/// The node of the map that is being walked, and its operations.
+#[derive(Clone, Copy)]
+struct MapWalk(NonNull<u8>, &'static Collection);
+
+impl Keyed for MapWalk {
     #[inline(always)]
-    fn push_entry<'a>(map: Value<'a>, key: Value<'a>) -> Result<()> {
-        View::first(map.stack())?.get(key).map(drop)
+    unsafe fn push_entry<'a>(self, map: Value<'a>, key: Value<'a>) -> Result<()> {
+        // SAFETY: the node is that of the map, which its slot keeps.
+        let node = unsafe { Node::new(self.0) };
+        View { stack: map.stack(), node, operations: self.1, is_map: true }.get(key).map(drop)
     }
 }
 
@@ -295,9 +316,9 @@ impl Quick for NextElement {
     const ARGS: c_int = 2;
 
     #[inline(always)]
-    fn quickly(glance: Glance<'_>) -> Option<c_int> {
+    fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
         let position = glance.position()?.checked_add(1)?;
-        quickly(glance, position, false)?;
+        quickly::<false>(glance, position, false)?;
         // SAFETY: a quick read succeeds only by answering.
         Some(unsafe { glance.answer_first(Scalar::Integer(position)) })
     }

@@ -21,8 +21,14 @@ use crate::stack::{MAX_NESTING, Stack, USERDATA_ALIGN, Value};
 
 pub(crate) const CHILDREN_OF_ROOT: c_int = 1;
 pub(super) const PARENT: c_int = 1;
-pub(super) const CHILDREN_OF_VIEW: c_int = 2;
+const CHILDREN_OF_VIEW: c_int = 2;
 const KEY: c_int = 3;
+
+/// The number of the link to a node's table of views.
+#[inline(always)]
+pub(super) fn link_to_views(node: Node<'_>) -> c_int {
+    if node.holding() == Holding::View { CHILDREN_OF_VIEW } else { CHILDREN_OF_ROOT }
+}
 
 /// Pushes a userdata that starts with `node` and `tail`, with `spare` bytes after them.
 #[inline(always)]

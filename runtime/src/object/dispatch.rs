@@ -8,9 +8,9 @@ use super::members::{Found, Members};
 use super::ty::Node;
 use super::wording::borrow;
 use crate::call::push_again;
-use crate::convert::{Keyed, push_key_walk};
+use crate::convert::{ByLookup, push_key_walk};
 use crate::error::{Error, Result};
-use crate::stack::{Finalize, Glance, Native, Pinned, Quick, Stack, Value, Via};
+use crate::stack::{Finalize, Glance, Native, Pinned, Quick, Stack, Via};
 
 /// The running metamethod's members.
 #[inline(always)]
@@ -46,10 +46,11 @@ pub(super) struct Index;
 
 impl Quick for Index {
     const ARGS: c_int = 2;
+    const GOES_FAR: bool = true;
 
     #[inline(always)]
-    fn quickly(glance: Glance<'_>) -> Option<c_int> {
-        members_at(glance).read_quickly(glance, Via::Itself)
+    fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
+        members_at(glance).read_quickly::<FAR>(glance, Via::Itself)
     }
 }
 
@@ -81,10 +82,11 @@ pub(super) struct NewIndex;
 
 impl Quick for NewIndex {
     const ARGS: c_int = 3;
+    const GOES_FAR: bool = true;
 
     #[inline(always)]
-    fn quickly(glance: Glance<'_>) -> Option<c_int> {
-        members_at(glance).write_quickly(glance, Via::Itself)
+    fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
+        members_at(glance).write_quickly::<FAR>(glance, Via::Itself)
     }
 }
 
@@ -172,13 +174,7 @@ impl Native for Pairs {
             key.push(stack)?;
             keys.pop_element(n)?;
         }
-        push_key_walk::<Self>(stack.at(1), keys).map(|_| 1)
-    }
-}
-
-impl Keyed for Pairs {
-    fn push_entry<'a>(object: Value<'a>, key: Value<'a>) -> Result<()> {
-        object.lookup(key).map(drop)
+        push_key_walk(ByLookup, stack.at(1), keys).map(|_| 1)
     }
 }
 

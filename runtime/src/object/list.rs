@@ -254,6 +254,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
             remove: Self::remove,
             keys: None,
             is_fixed: C::IS_FIXED,
+            has_sure_views: matches!(L::VIEW, Some(View { optional: false, .. })),
             quick: Some([Self::quickly::<false>, Self::quickly::<true>]),
         }),
     };

@@ -1,8 +1,10 @@
 //! Live views of `HashMap` and `BTreeMap`.
 
+use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
+use std::ptr::null;
 
 use super::cell::{Key, Lock};
 use super::create::push_keeper;
@@ -10,7 +12,7 @@ use super::lens::{Lens, Live, Plain, View, part};
 use super::list::trimming;
 use super::spot::{Spot, Taken};
 use super::ty::{Collection, Form, Node, Type};
-use crate::convert::{Filled, FromLua, Slot, ToLua, read_map, write_list};
+use crate::convert::{Filled, FromLua, Slot, ToLua, read_map, write_list_of};
 use crate::error::Result;
 use crate::stack::{Kind, Scale, Value};
 
@@ -21,6 +23,8 @@ pub trait Map: ToLua + Default + 'static {
 
     fn all_keys(&self) -> impl ExactSizeIterator<Item = &Self::Key>;
     fn at(&self, key: &Self::Key) -> Option<&Self::Item>;
+    /// Like `at`, if the keys are `String`s.
+    fn at_text(&self, key: &str) -> Option<&Self::Item>;
     fn at_mut(&mut self, key: &Self::Key) -> Option<&mut Self::Item>;
     fn put(&mut self, key: Self::Key, item: Self::Item) -> Option<Self::Item>;
     fn take(&mut self, key: &Self::Key) -> Option<Self::Item>;
@@ -46,6 +50,10 @@ macro_rules! maps {
 
             fn at(&self, key: &K) -> Option<&V> {
                 self.get(key)
+            }
+
+            fn at_text(&self, key: &str) -> Option<&V> {
+                (self as &dyn Any).downcast_ref::<$Map<String, V $(, $S)?>>()?.get(key)
             }
 
             fn at_mut(&mut self, key: &K) -> Option<&mut V> {
@@ -117,6 +125,7 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
             remove: Self::remove,
             keys: Some(Self::keys),
             is_fixed: false,
+            has_sure_views: false,
             quick: None,
         }),
     };
@@ -133,7 +142,7 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
 
     unsafe fn keys(map: *const u8, slot: Slot<'_>) -> Result<Filled<'_>> {
         // SAFETY: the caller borrows the map.
-        write_list(slot, unsafe { &*map.cast::<M>() }.all_keys(), M::Key::to_lua)
+        write_list_of(slot, unsafe { &*map.cast::<M>() }.all_keys())
     }
 
     #[inline]
@@ -143,6 +152,13 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
             let key = &*key.cast::<M::Key>();
             part::<M, _>(map, write, |map| map.at(key), |map| map.at_mut(key))
         }
+    }
+
+    /// Like `element`, for a read of a key that is a `&str`.
+    #[inline]
+    unsafe fn element_by_text(map: *mut u8, key: *const u8, _write: bool) -> *mut u8 {
+        // SAFETY: the caller borrows the map, and gives a `&str`.
+        unsafe { part::<M, _>(map, false, |map| map.at_text(*key.cast::<&str>()), |_| None) }
     }
 
     /// Converts `given`, and finds the label that its entry's view is filed under: the key as Rust
@@ -167,10 +183,17 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
 
     unsafe fn get<'a>(owner: Node<'a>, given: Value<'a>) -> Result<()> {
         let stack = given.stack();
+        // This saves making a `String`.
+        if L::VIEW.is_none() && TypeId::of::<M::Key>() == TypeId::of::<String>() {
+            let text = given.as_str().map_err(|error| error.within("bad key"))?;
+            let element = Some((Self::element_by_text as _, (&raw const text).cast()));
+            // SAFETY: the map's values are the lens's, and `text` outlives the spot.
+            return unsafe { Spot { element, ..Self::spot(owner, given, null()) }.copy(L::write) };
+        }
         let (key, label) = Self::key(given)?;
         // A key that is a new table each time could never find its view again.
-        let is_reference = matches!(label.kind(), Kind::Table | Kind::Userdata);
-        let has_identity = L::VIEW.is_some() && (!is_reference || stack.push(&key)?.is(label));
+        let is_reference = || matches!(label.kind(), Kind::Table | Kind::Userdata);
+        let has_identity = L::VIEW.is_some() && (!is_reference() || stack.push(&key)?.is(label));
         let spot = Self::spot(owner, label, &key);
         // SAFETY: the map's values are the lens's, and `key` outlives the spot.
         unsafe {
@@ -198,11 +221,9 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
                 return Self::take(Self::spot(owner, label, &key), &key, Some(Lock::Replaced))
                     .map(drop);
             }
-            Self::spot(owner, label, std::ptr::null()).assign::<L>(
-                value,
-                Self::room(&key),
-                |map, new| Ok((*map.cast::<M>()).put(key, new)),
-            )
+            Self::spot(owner, label, null()).assign::<L>(value, Self::room(&key), |map, new| {
+                Ok((*map.cast::<M>()).put(key, new))
+            })
         }
     }
 

@@ -10,13 +10,17 @@ use std::rc::Rc;
 use super::quick::Quick;
 use super::ty::{Access, FieldKind, Member, Node, Property, Shortcut, Type};
 use super::wording::borrow;
-use crate::convert::{Body, Mode, Slot};
+use crate::convert::{Body, FromLua, Mode, Slot};
 use crate::describe::{Function, Overloads, Spare, by_name};
 use crate::error::{Error, Result, words};
-use crate::stack::{Entry, Glance, Marked, Native, Pinned, Stack, Value, Via};
+use crate::stack::{Entry, Glance, INTERNED, Marked, Native, Pinned, Stack, Value, Via};
 
-/// Every Lua interns strings up to this length.
-const INTERNED: usize = 32;
+/// A key that has no address to go by.
+#[derive(PartialEq)]
+enum Other<'a> {
+    Name(&'a [u8]),
+    Position(usize),
+}
 
 pub(crate) enum Found {
     Property(Property),
@@ -32,7 +36,7 @@ pub(crate) struct Members {
     /// What each place in the table stands for.
     found: Box<[Option<Found>]>,
     /// Those with a position or a long name.
-    others: Vec<(Pinned, Found)>,
+    others: Vec<(Other<'static>, Found)>,
     /// Each property with its key, in the order of declaration.
     pub(super) properties: Vec<(Pinned, Property)>,
     methods: Vec<&'static str>,
@@ -143,7 +147,7 @@ impl Members {
                 Err(_) => stack.push(property.name)?,
             };
             this.properties.push((Pinned::new(key)?, property));
-            this.insert(key, Found::Property(property))?;
+            this.insert(property.name, key, Found::Property(property));
         }
         for (name, overloads) in methods {
             let _scope = stack.scope();
@@ -180,14 +184,14 @@ impl Members {
         let is_free = self.find(key).is_none();
         if is_free {
             Pinned::new(key)?;
-            self.insert(key, Found::Method(Pinned::new(method)?))?;
+            self.insert(name, key, Found::Method(Pinned::new(method)?));
             self.methods.push(name);
         }
         Ok(is_free)
     }
 
-    /// Files `found` under `key`, which the caller has pinned.
-    fn insert(&mut self, key: Value<'_>, found: Found) -> Result<()> {
+    /// Files `found` under `key`, which is `name` in Lua, and which the caller has pinned.
+    fn insert(&mut self, name: &'static str, key: Value<'_>, found: Found) {
         let is_short = key.bytes().is_some_and(|name| name.len() <= INTERNED);
         match key.interned().filter(|_| is_short) {
             Some(name) => {
@@ -198,9 +202,11 @@ impl Members {
                 };
                 self.found[place] = Some(found);
             }
-            None => self.others.push((Pinned::new(key)?, found)),
+            None => {
+                let position = key.integer().map(|position| Other::Position(position as usize));
+                self.others.push((position.unwrap_or(Other::Name(name.as_bytes())), found));
+            }
         }
-        Ok(())
     }
 
     /// The place in the table that has `name`, or else the empty one where it would go.
@@ -240,30 +246,47 @@ impl Members {
         Node::with_metatable(stack.at(1), self.metatable.get(), via)
     }
 
-    /// The quick form of `__index`.
+    /// The quick form of `__index`. Only an object that is the receiver itself may go `FAR`.
     #[inline(always)]
-    pub(crate) fn read_quickly(&self, glance: Glance<'_>, via: Via) -> Option<c_int> {
-        let quick = Some(self.place(glance.name()?).1).filter(|quick| quick.is_promising(false))?;
+    pub(crate) fn read_quickly<const FAR: bool>(
+        &self,
+        glance: Glance<'_>,
+        via: Via,
+    ) -> Option<c_int> {
+        assert!(!FAR || matches!(via, Via::Itself));
+        let (place, quick) = self.place(glance.name()?);
+        if !quick.is_promising::<FAR>(false) {
+            return match self.found.get(place) {
+                Some(Some(Found::Method(method))) if FAR => glance.answer_pinned(method),
+                _ => None,
+            };
+        }
+        let node = Node::at_a_glance(glance, via, Some(self.metatable.get()))?;
         // SAFETY: the receiver is of this type.
-        unsafe { quick.read(Node::at_a_glance(glance, via, Some(self.metatable.get()))?, glance) }
+        unsafe { quick.read::<FAR>(node, glance) }
     }
 
     /// The quick form of `__newindex`.
     #[inline(always)]
-    pub(crate) fn write_quickly(&self, glance: Glance<'_>, via: Via) -> Option<c_int> {
-        let quick = Some(self.place(glance.name()?).1).filter(|quick| quick.is_promising(true))?;
+    pub(crate) fn write_quickly<const FAR: bool>(
+        &self,
+        glance: Glance<'_>,
+        via: Via,
+    ) -> Option<c_int> {
+        let quick =
+            Some(self.place(glance.name()?).1).filter(|own| own.is_promising::<FAR>(true))?;
+        let node = Node::at_a_glance(glance, via, Some(self.metatable.get()))?;
         // SAFETY: the receiver is of this type.
-        unsafe { quick.write(Node::at_a_glance(glance, via, Some(self.metatable.get()))?, glance) }
+        unsafe { quick.write::<FAR>(node, glance) }
     }
 
     #[inline(never)]
     fn find_other(&self, key: Value<'_>) -> Option<&Found> {
-        let stack = key.stack();
-        let found = self.others.iter().find(|(own, _)| {
-            let _scope = stack.scope();
-            own.push(stack).is_ok_and(|own| own.is(key))
-        });
-        found.map(|(_, found)| found)
+        let key = match key.bytes() {
+            Some(name) => Other::Name(name),
+            None => Other::Position(usize::FROM_SCALAR?(key.scalar()?)?),
+        };
+        self.others.iter().find(|(own, _)| *own == key).map(|(_, found)| found)
     }
 
     pub(crate) fn metamethod(&self, name: &str) -> Option<&Pinned> {

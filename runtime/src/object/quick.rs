@@ -1,12 +1,13 @@
 //! The usual property accesses, done without a call, a guard or a way to fail.
 //!
-//! A number or a boolean is read and written in place, and a view that is assigned to its own field
-//! is recognised. Anything else, and anything that would be an error, takes the full path.
+//! A number or a boolean is read and written in place, a view that exists is found, and one that is
+//! assigned to its own field is recognised. Anything else, and any error, takes the full path.
 
 use std::any::TypeId;
 use std::ffi::c_int;
 use std::hint::cold_path;
 
+use super::create::link_to_views;
 use super::lens::{Lens, Plain};
 use super::ty::{Node, Property, Shortcut, Type};
 use crate::convert::{FromLua, ToLua};
@@ -32,24 +33,34 @@ impl Quick {
 
     /// Whether it is worth finding the receiver for a read, or for a `write`.
     #[inline(always)]
-    pub(super) fn is_promising(&self, write: bool) -> bool {
-        !Glance::IS_COSTLY
-            || if write {
-                self.write != Shortcut::None
-            } else {
-                !matches!(self.read, Shortcut::None | Shortcut::View)
-            }
+    pub(super) fn is_promising<const FAR: bool>(&self, write: bool) -> bool {
+        match if write { self.write } else { self.read } {
+            _ if !FAR && !Glance::IS_COSTLY => true,
+            Shortcut::View => write || FAR,
+            shortcut => shortcut != Shortcut::None,
+        }
     }
 
-    /// Answers with the property's value, or declines.
+    /// Answers with the property's value, or going `FAR` with its view, or declines.
     ///
     /// # Safety
     ///
-    /// `node` is of the type whose property this is.
+    /// `node` is of the type whose property this is. Going `FAR`, it is the receiver itself.
     #[inline(always)]
-    pub(super) unsafe fn read(&self, node: Node<'_>, glance: Glance<'_>) -> Option<c_int> {
-        // SAFETY: the data is free to read, and the shortcut names the field's type.
-        unsafe { self.read.read(node.peek(false)?.wrapping_add(self.offset), glance) }
+    pub(super) unsafe fn read<const FAR: bool>(
+        &self,
+        node: Node<'_>,
+        glance: Glance<'_>,
+    ) -> Option<c_int> {
+        let field = node.peek::<FAR>(false)?.wrapping_add(self.offset);
+        // SAFETY: the data is free to read, and the shortcut names the field's type. A type that has
+        // views has a link to them.
+        unsafe {
+            if FAR && self.read == Shortcut::View {
+                return glance.answer_linked(link_to_views(node));
+            }
+            self.read.read(field, glance)
+        }
     }
 
     /// Assigns the property, or declines.
@@ -58,8 +69,12 @@ impl Quick {
     ///
     /// As for `read`.
     #[inline(always)]
-    pub(super) unsafe fn write(&self, node: Node<'_>, glance: Glance<'_>) -> Option<c_int> {
-        let field = node.peek(true)?.wrapping_add(self.offset);
+    pub(super) unsafe fn write<const FAR: bool>(
+        &self,
+        node: Node<'_>,
+        glance: Glance<'_>,
+    ) -> Option<c_int> {
+        let field = node.peek::<FAR>(true)?.wrapping_add(self.offset);
         // SAFETY: the data is free to write, and the shortcut names the field's type.
         let written = unsafe { self.write.write(field, glance) };
         if written.is_some() || self.write != Shortcut::View {

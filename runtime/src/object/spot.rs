@@ -4,7 +4,7 @@
 //! new value, that view moves out with the old one, as a saved reference to a Lua table would.
 
 use super::cell::{Element, Holding, Key, Lock, Step};
-use super::create::{CHILDREN_OF_ROOT, CHILDREN_OF_VIEW, PARENT, Path, push_keeper, push_view};
+use super::create::{PARENT, Path, link_to_views, push_keeper, push_view};
 use super::lens::{Lens, View};
 use super::ty::Node;
 use super::wording::borrow;
@@ -127,11 +127,8 @@ impl<'a> Spot<'a> {
     #[inline]
     fn holder(self) -> Result<(Value<'a>, i32)> {
         let object = self.stack().at(1);
-        Ok(match self.owner.holding() {
-            Holding::View => (object, CHILDREN_OF_VIEW),
-            _ if object.table().is_some() => (object.push_handle()?, CHILDREN_OF_ROOT),
-            _ => (object, CHILDREN_OF_ROOT),
-        })
+        let is_table = self.owner.holding() == Holding::Entity && object.table().is_some();
+        Ok((if is_table { object.push_handle()? } else { object }, link_to_views(self.owner)))
     }
 
     /// Pushes the owner's table of views, if it has one yet.

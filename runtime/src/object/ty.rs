@@ -143,6 +143,8 @@ pub(super) struct Collection {
     pub(super) keys: Option<CopyOut>,
     /// Whether its length cannot change.
     pub(super) is_fixed: bool,
+    /// Whether every element that is there shows as a view.
+    pub(super) has_sure_views: bool,
     /// For a list: the quick forms of `get` and `set`, which decline all but numbers and booleans.
     pub(super) quick: Option<[QuickOperation; 2]>,
 }

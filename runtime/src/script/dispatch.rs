@@ -87,8 +87,8 @@ impl Quick for Index {
     const ARGS: c_int = 2;
 
     #[inline(always)]
-    fn quickly(glance: Glance<'_>) -> Option<c_int> {
-        members_at(glance).read_quickly(glance, Via::Handle)
+    fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
+        members_at(glance).read_quickly::<FAR>(glance, Via::Handle)
     }
 }
 
@@ -118,8 +118,8 @@ impl Quick for IndexPastCache {
     const ARGS: c_int = 2;
 
     #[inline(always)]
-    fn quickly(glance: Glance<'_>) -> Option<c_int> {
-        members_at(glance).read_quickly(glance, Via::Hidden)
+    fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
+        members_at(glance).read_quickly::<FAR>(glance, Via::Hidden)
     }
 }
 
@@ -251,8 +251,8 @@ impl Quick for NewIndex {
     const ARGS: c_int = 3;
 
     #[inline(always)]
-    fn quickly(glance: Glance<'_>) -> Option<c_int> {
-        members_at(glance).write_quickly(glance, Via::Handle)
+    fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
+        members_at(glance).write_quickly::<FAR>(glance, Via::Handle)
     }
 }
 

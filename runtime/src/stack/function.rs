@@ -10,13 +10,17 @@ use std::rc::Rc;
 use mlua::ffi;
 
 use super::{
-    Entry, Finalize, Finalizer, Kind, Metatable, Native, Scalar, Stack, Value, prim, version,
+    Entry, Finalize, Finalizer, Kind, Metatable, Native, Stack, USERDATA_ALIGN, Value, links, prim,
+    version,
 };
 use crate::error::{Error, Result};
 
 /// The memory of the userdata that owns a Rust closure. It is emptied by its finalizer, after which a
 /// resurrected function may still be called.
 type Holder = RefCell<Option<Box<dyn Any>>>;
+
+/// The number of the first captured value of a function that owns its data.
+pub(crate) const FIRST_WITH_DATA: c_int = 3;
 
 impl<'a> Stack<'a> {
     #[inline]
@@ -30,11 +34,40 @@ impl<'a> Stack<'a> {
         self.push_closure(entry, 1)
     }
 
+    /// Like [`push_closure`](Self::push_closure), for a function that also owns `data`. Its captured
+    /// values start at [`FIRST_WITH_DATA`].
+    pub(crate) fn push_closure_with<T: 'static>(
+        self,
+        entry: Entry,
+        data: T,
+        captured: c_int,
+    ) -> Result<Value<'a>> {
+        const { assert!(!std::mem::needs_drop::<T>() && align_of::<T>() <= USERDATA_ALIGN) };
+        self.reserve(1)?;
+        // SAFETY: there is room. The memory is new, and sized and aligned for a `T`.
+        let memory = unsafe {
+            let memory =
+                self.allocate(0, 1, |state| links::create(state, size_of::<T>(), 0, None))?;
+            memory.cast::<T>().write(data);
+            memory
+        };
+        self.push_owning(entry, memory, captured)
+    }
+
+    /// Pops the userdata whose `memory` is a new function's data, and `captured` values below it.
+    fn push_owning<T>(self, entry: Entry, memory: *const T, captured: c_int) -> Result<Value<'a>> {
+        let first = self.top() - captured;
+        self.insert(first);
+        self.push_address(memory)?;
+        self.insert(first);
+        self.push_closure(entry, captured + 2)
+    }
+
     /// The running function's data.
     ///
     /// # Safety
     ///
-    /// The function must come from `push_function_with`, given a `T` that is still alive.
+    /// The function must have been pushed with a `T` as its data, which is still alive.
     #[inline(always)]
     pub(crate) unsafe fn data<T>(self) -> &'a T {
         // SAFETY: by the caller's promise.
@@ -64,20 +97,6 @@ impl<'a> Stack<'a> {
         Ok(self.last())
     }
 
-    /// Overwrites the running function's captured value number `n`.
-    ///
-    /// # Safety
-    ///
-    /// The function has captured so many values.
-    #[inline]
-    pub(crate) unsafe fn recapture(self, n: c_int, value: Scalar) -> Result<()> {
-        self.push_scalar(value)?;
-        // SAFETY: by the caller's promise, and the value is on top.
-        unsafe { ffi::lua_replace(self.state(), ffi::lua_upvalueindex(n + 1)) };
-        self.moved(-1);
-        Ok(())
-    }
-
     /// Pushes a function that owns `body`, and drops it when it is collected.
     #[inline]
     pub(crate) fn push_boxed<F>(self, body: F) -> Result<Value<'a>>
@@ -104,9 +123,7 @@ impl<'a> Stack<'a> {
         let holder = self.push_userdata(size_of::<Holder>(), 0, metatable, empty)?.cast::<Holder>();
         // SAFETY: it was just initialised, and the stack keeps it alive.
         unsafe { holder.as_ref() }.replace(Some(closure));
-        self.push_address(holder.as_ptr())?;
-        self.insert(self.top() - 1);
-        self.push_closure(entry, 2)
+        self.push_owning(entry, holder.as_ptr(), 0)
     }
 }
 

@@ -4,9 +4,9 @@ use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use mlua::ffi::lua_State;
+use mlua::ffi::{self, lua_State};
 
-use super::{Marked, Scalar, Via, prim};
+use super::{Marked, Pinned, Scalar, Via, prim};
 
 /// The new frame of a metamethod: a receiver, a key, and perhaps a value.
 ///
@@ -96,6 +96,51 @@ impl<'a> Glance<'a> {
     pub(crate) fn answer(self, scalar: Scalar) -> Option<c_int> {
         // SAFETY: the frame is new, so it has room.
         unsafe { prim::answer(self.0, scalar) }.then_some(1)
+    }
+
+    /// Makes `value` the one result.
+    #[inline(always)]
+    pub(crate) fn answer_pinned(self, value: &Pinned) -> Option<c_int> {
+        // SAFETY: the frame is new, so it has room, and the state's registry keeps the value.
+        unsafe { prim::push_pinned(self.0, value.reference, value.pin) };
+        Some(1)
+    }
+
+    /// Answers with the userdata that is filed under the key, in the table that is the receiver's
+    /// `link`, or with a `part`, in that element of it.
+    ///
+    /// # Safety
+    ///
+    /// The receiver is a userdata of halua's that has this link. If that is a table, so is its `part`.
+    #[inline(always)]
+    pub(super) unsafe fn answer_filed(self, link: c_int, part: Option<usize>) -> Option<c_int> {
+        let state = self.0;
+        // SAFETY: the frame is new, so it has room, and only tables are read as such.
+        unsafe {
+            prim::glance_at_link(state, 1, link);
+            let first = prim::top(state);
+            if prim::type_of(state, first) == ffi::LUA_TTABLE {
+                let table = first + c_int::from(part.is_some());
+                part.inspect(|&part| prim::push_element(state, first, part as i64));
+                prim::push_entry(state, table, 2);
+                if prim::type_of(state, table + 1) == ffi::LUA_TUSERDATA {
+                    return Some(1);
+                }
+            }
+            prim::truncate(state, first - 1);
+        }
+        None
+    }
+
+    /// Answers with the userdata that the table at the receiver's `link` has under the key.
+    ///
+    /// # Safety
+    ///
+    /// The receiver is a userdata of halua's that has this link.
+    #[inline(always)]
+    pub(crate) unsafe fn answer_linked(self, link: c_int) -> Option<c_int> {
+        // SAFETY: by the caller's promise.
+        unsafe { self.answer_filed(link, None) }
     }
 
     /// Puts another result before the one.

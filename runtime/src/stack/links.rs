@@ -9,12 +9,15 @@ use std::ffi::{c_int, c_void};
 
 use mlua::ffi::{self, lua_State};
 
+/// How many links a userdata may have.
+pub(super) const MOST: c_int = 3;
+
 /// What Luau calls, in place of `__gc`, as it frees a userdata.
 pub(super) type Destructor = unsafe extern "C" fn(*mut lua_State, *mut c_void);
 
 cfg_select! {
     any(feature = "lua54", feature = "lua55") => {
-        /// Whether `finish` is needed for a userdata that has links.
+        /// Whether the links are kept in a table.
         pub(super) const NEED_A_TABLE: bool = false;
 
         #[inline(always)]
@@ -23,13 +26,12 @@ cfg_select! {
             unsafe { ffi::lua_newuserdatauv(state, size, links) }
         }
 
-        pub(super) unsafe fn finish(_: *mut lua_State, _links: c_int) {}
-
-        /// Pushes link `n` of the userdata at `index`.
+        /// Pushes link `n` of the userdata at `index`, and says whether it left another value below.
         #[inline]
-        pub(super) unsafe fn push(state: *mut lua_State, index: c_int, n: c_int) {
+        pub(super) unsafe fn push(state: *mut lua_State, index: c_int, n: c_int) -> bool {
             // SAFETY: by the module's contract.
             unsafe { ffi::lua_getiuservalue(state, index, n) };
+            false
         }
 
         /// Pops the top value into link `n` of the userdata at `index`, which has such a link.
@@ -46,73 +48,76 @@ cfg_select! {
         /// metatable, so there it gets a copy of its own, after the mark and the original.
         const TAKEN: c_int = if cfg!(feature = "luau") { 2 } else { 0 };
 
+        /// On Luau, the userdata has its links only after `finish`.
         #[inline(always)]
-        pub(super) unsafe fn create(state: *mut lua_State, size: usize, _: c_int, _destructor: Option<Destructor>) -> *mut c_void {
+        pub(super) unsafe fn create(state: *mut lua_State, size: usize, _links: c_int, _destructor: Option<Destructor>) -> *mut c_void {
             // SAFETY: by the module's contract.
             unsafe {
                 #[cfg(feature = "luau")]
                 if let Some(destructor) = _destructor {
                     return ffi::lua_newuserdatadtor(state, size, destructor);
                 }
-                ffi::lua_newuserdata(state, size)
+                let memory = ffi::lua_newuserdata(state, size);
+                #[cfg(not(feature = "luau"))]
+                if _links > 0 {
+                    ffi::lua_createtable(state, _links, 0);
+                    cfg_select! {
+                        any(feature = "lua51", feature = "luajit") => ffi::lua_setfenv(state, -2),
+                        _ => ffi::lua_setuservalue(state, -2),
+                    };
+                }
+                memory
             }
         }
 
-        /// Gives the userdata on top, which has its metatable, a table with room for its links.
-        pub(super) unsafe fn finish(state: *mut lua_State, links: c_int) {
+        /// Gives the userdata on top, which has its metatable, a copy with room for its links.
+        #[cfg(feature = "luau")]
+        pub(super) unsafe fn finish(state: *mut lua_State) {
             // SAFETY: by the module's contract.
             unsafe {
-                #[cfg(feature = "luau")]
-                {
-                    ffi::lua_getmetatable(state, -1);
-                    ffi::lua_clonetable(state, -1);
-                    ffi::lua_remove(state, -2);
-                    for n in 1..=links {
-                        ffi::lua_pushboolean(state, 0);
-                        ffi::lua_rawseti(state, -2, (TAKEN + n).into());
-                    }
-                    ffi::lua_setmetatable(state, -2);
-                }
-                #[cfg(not(feature = "luau"))]
-                {
-                    ffi::lua_createtable(state, links, 0);
-                    ffi::lua_setuservalue(state, -2);
-                }
+                ffi::lua_getmetatable(state, -1);
+                ffi::lua_clonetable(state, -1);
+                ffi::lua_setmetatable(state, -3);
+                ffi::lua_pop(state, 1);
             }
         }
 
         /// Pushes the table of links, if there is one.
         #[inline]
         unsafe fn push_table(state: *mut lua_State, index: c_int) -> bool {
-            // SAFETY: by the module's contract.
+            // SAFETY: by the module's contract. On Lua 5.1, every userdata has a table.
             unsafe {
-                #[cfg(feature = "luau")]
-                return ffi::lua_getmetatable(state, index) != 0;
-                #[cfg(not(feature = "luau"))]
-                {
-                    let found = ffi::lua_getuservalue(state, index) == ffi::LUA_TTABLE;
-                    ffi::lua_pop(state, c_int::from(!found));
-                    found
+                cfg_select! {
+                    feature = "luau" => ffi::lua_getmetatable(state, index) != 0,
+                    any(feature = "lua51", feature = "luajit") => {{
+                        ffi::lua_getfenv(state, index);
+                        true
+                    }}
+                    _ => ffi::lua_getuservalue(state, index) == ffi::LUA_TTABLE || {
+                        ffi::lua_pop(state, 1);
+                        false
+                    },
                 }
             }
         }
 
         /// A link that is not set is nil or `false`.
         #[inline]
-        pub(super) unsafe fn push(state: *mut lua_State, index: c_int, n: c_int) {
+        pub(super) unsafe fn push(state: *mut lua_State, index: c_int, n: c_int) -> bool {
             // SAFETY: by the module's contract.
             unsafe {
-                if !push_table(state, index) {
-                    return ffi::lua_pushnil(state);
+                let has_table = push_table(state, index);
+                match has_table {
+                    true => super::api::push_element(state, -1, (TAKEN + n).into()),
+                    false => ffi::lua_pushnil(state),
                 }
-                ffi::lua_rawgeti(state, -1, (TAKEN + n).into());
-                ffi::lua_remove(state, -2);
+                has_table
             }
         }
 
         #[inline]
         pub(super) unsafe fn pop_into(state: *mut lua_State, index: c_int, n: c_int) {
-            // SAFETY: `finish` made room in the table, so nothing is allocated.
+            // SAFETY: the table was made with room, so nothing is allocated.
             unsafe {
                 if push_table(state, index) {
                     ffi::lua_insert(state, -2);

@@ -69,6 +69,7 @@ pub use api::Scalar;
 pub(crate) use api::Via;
 pub(crate) use batch::Batch;
 pub(crate) use finalize::{Finalize, Finalizer};
+pub(crate) use function::FIRST_WITH_DATA;
 pub(crate) use glance::Glance;
 pub(crate) use guards::guard_libraries;
 pub(crate) use libraries::{open, restrict};
@@ -84,7 +85,7 @@ pub(crate) use trampoline::{Native, Quick, Router};
 pub(crate) use userdata::{Marked, Metatable, USERDATA_ALIGN};
 pub(crate) use value::Kind;
 pub use value::Value;
-pub(crate) use version::{LOAD_NEEDS_A_TABLE, tables_ignore};
+pub(crate) use version::{INTERNED, LOAD_NEEDS_A_TABLE, tables_ignore};
 pub(crate) use weak::WeakTable;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -269,11 +270,7 @@ impl<'a> Stack<'a> {
     pub(crate) fn push_bytes(self, bytes: &[u8]) -> Result<()> {
         self.reserve(1)?;
         // SAFETY: there is room, and Lua copies the bytes.
-        unsafe {
-            let push = |state| version::push_bytes(state, bytes);
-            let is_huge = !version::HAS_INTEGERS && bytes.len() >= version::HUGE_STRING;
-            if is_huge { self.protect(0, 1, push) } else { self.allocate(0, 1, push) }
-        }
+        unsafe { self.allocate_texts(bytes.len(), 0, 1, |state| version::push_bytes(state, bytes)) }
     }
 
     #[inline]

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 
 /// A value that halua keeps for as long as the state lives, and uses only on that state.
 pub(crate) struct Pinned {
-    reference: c_int,
+    pub(super) reference: c_int,
     pub(super) pin: prim::Pin,
 }
 

@@ -97,6 +97,28 @@ impl<'a> Stack<'a> {
         unsafe { self.protect(args, results, body) }
     }
 
+    /// Like [`allocate`](Self::allocate), for a body that makes strings of so many `bytes` in all.
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    #[inline(always)]
+    pub(super) unsafe fn allocate_texts(
+        self,
+        bytes: usize,
+        args: c_int,
+        results: c_int,
+        body: impl FnOnce(*mut lua_State) + Copy,
+    ) -> Result<()> {
+        // SAFETY: by the caller's promise.
+        unsafe {
+            match !version::HAS_INTEGERS && bytes >= version::HUGE_STRING {
+                true => self.protect(args, results, body),
+                false => self.allocate(args, results, body),
+            }
+        }
+    }
+
     /// Pushes the message handler that [`call`](Self::call) needs below the function.
     #[inline(always)]
     pub(crate) fn push_handler(self) -> Result<Value<'a>> {

@@ -309,6 +309,36 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Sets the first elements of a new table to strings, many under each protected call.
+    #[inline]
+    pub(crate) fn set_texts<'t>(self, texts: impl Iterator<Item = &'t str>) -> Result<()> {
+        let (mut texts, mut batch, mut done) = (texts.fuse(), [""; 64], 0);
+        loop {
+            let len = batch.iter_mut().zip(&mut texts).map(|(place, text)| *place = text).count();
+            if len == 0 {
+                return Ok(());
+            }
+            self.set_batch(done, &batch[..len])?;
+            done += len;
+        }
+    }
+
+    fn set_batch(self, before: usize, texts: &[&str]) -> Result<()> {
+        let stack = self.0.stack;
+        stack.reserve(2)?;
+        self.0.put()?;
+        // SAFETY: the table is on top, and there is room. Both calls raise only as an allocation does.
+        unsafe {
+            stack.allocate_texts(texts.iter().map(|text| text.len()).sum(), 1, 0, |state| {
+                for (n, text) in (before + 1..).zip(texts) {
+                    version::push_bytes(state, text.as_bytes());
+                    ffi::lua_rawseti(state, -2, n as _);
+                }
+                ffi::lua_pop(state, 1);
+            })
+        }
+    }
+
     /// Pops the top value into `self[name]`.
     #[inline]
     pub(crate) fn pop_field(self, name: &'static CStr) -> Result<()> {

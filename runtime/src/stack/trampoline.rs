@@ -25,9 +25,14 @@ pub(crate) trait Quick: Native {
     /// How many arguments Lua gives the metamethod.
     const ARGS: c_int;
 
+    /// Whether it can do more when it may go `FAR`.
+    const GOES_FAR: bool = false;
+
     /// Does what `call` would, or else changes nothing and returns `None`. It must not panic,
     /// allocate, or run any code of a script's or the user's.
-    fn quickly(glance: Glance<'_>) -> Option<c_int>;
+    ///
+    /// Unless it may go `FAR`, it takes only the cases that need no call of another function.
+    fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int>;
 }
 
 /// The body of a C function that picks another to take over its frame.
@@ -48,22 +53,31 @@ impl Entry {
         Self(entry::<N>)
     }
 
+    /// With direct slots, the nearest cases are tried on their own, so that they save no registers.
     pub(crate) const fn quick<Q: Quick>() -> Self {
         #[inline(never)]
         unsafe extern "C-unwind" fn fully<Q: Quick>(state: *mut lua_State) -> c_int {
             // SAFETY: as in `of`.
             unsafe { boundary(state, false, Q::call) }
         }
-        unsafe extern "C-unwind" fn entry<Q: Quick>(state: *mut lua_State) -> c_int {
+        #[inline(never)]
+        unsafe extern "C-unwind" fn far<Q: Quick>(state: *mut lua_State) -> c_int {
+            // SAFETY: as in `of`, and the frame is as Lua made it.
+            unsafe {
+                Glance::take(state, Q::ARGS, Q::quickly::<true>)
+                    .unwrap_or_else(|| fully::<Q>(state))
+            }
+        }
+        unsafe extern "C-unwind" fn near<Q: Quick>(state: *mut lua_State) -> c_int {
             // SAFETY: Lua has just called this function.
-            let done = unsafe { Glance::take(state, Q::ARGS, Q::quickly) };
+            let done = unsafe { Glance::take(state, Q::ARGS, Q::quickly::<false>) };
             done.unwrap_or_else(|| {
                 cold_path();
                 // SAFETY: as in `of`.
-                unsafe { fully::<Q>(state) }
+                unsafe { if Q::GOES_FAR { far::<Q>(state) } else { fully::<Q>(state) } }
             })
         }
-        Self(entry::<Q>)
+        Self(if Q::GOES_FAR && Glance::IS_COSTLY { far::<Q> } else { near::<Q> })
     }
 
     /// A function that yields, with no values, once `N` has succeeded. `N` must fail unless

@@ -26,6 +26,7 @@ impl<'a> Stack<'a> {
         metatable: &Metatable,
         init: impl FnOnce(NonNull<u8>),
     ) -> Result<NonNull<u8>> {
+        debug_assert!(links <= links::MOST);
         self.reserve(if links::NEED_A_TABLE { 4 } else { 2 })?;
         let destructor = metatable.destructor;
         // SAFETY: there is room. The allocation returns memory or raises.
@@ -36,9 +37,10 @@ impl<'a> Stack<'a> {
         };
         init(memory);
         self.last().adopt(&metatable.table)?;
-        if links::NEED_A_TABLE && links > 0 {
+        #[cfg(feature = "luau")]
+        if links > 0 {
             // SAFETY: the userdata is on top, and there is room.
-            unsafe { self.allocate(1, 1, |state| links::finish(state, links))? };
+            unsafe { self.allocate(1, 1, |state| links::finish(state))? };
         }
         Ok(memory)
     }
@@ -47,8 +49,8 @@ impl<'a> Stack<'a> {
     /// sets `__index` and `__newindex`.
     pub(crate) fn push_metatable(self, name: &str) -> Result<Table<'a>> {
         // Lua looks these two up on every access. Going in first, into a table with room to spare,
-        // they are found at once.
-        let metatable = self.push_table(1, 64)?;
+        // they are found at once. Luau copies the table for each userdata, so there it stays small.
+        let metatable = self.push_table(1, if cfg!(feature = "luau") { 0 } else { 64 })?;
         for field in [c"__index", c"__newindex"] {
             self.push_bool(false)?;
             metatable.pop_field(field)?;
@@ -89,6 +91,10 @@ impl Table<'_> {
             }
             self.0.push()?;
             self.pop_element(2)?;
+            for n in 1..=links::MOST {
+                stack.push_bool(false)?;
+                self.pop_element(2 + n as usize)?;
+            }
         } else if let Some(finalizer) = finalizer {
             stack.push_function(finalizer.metamethod)?;
             self.pop_field(c"__gc")?;

@@ -181,7 +181,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// For a string of up to 32 bytes, an address that all equal strings share.
+    /// For a string of up to [`INTERNED`](super::INTERNED) bytes, an address that all equal strings share.
     #[inline(always)]
     pub(crate) fn interned(self) -> Option<usize> {
         // SAFETY: the state is valid.

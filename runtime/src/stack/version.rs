@@ -27,6 +27,14 @@ pub(super) const HAS_INTEGERS: bool =
 pub(super) const STRINGS_HAVE_ADDRESSES: bool =
     !cfg!(any(feature = "lua51", feature = "lua52", feature = "lua53"));
 
+/// Equal strings of up to so many bytes are one object.
+pub(crate) const INTERNED: usize =
+    if cfg!(any(feature = "lua51", feature = "luajit", feature = "luau")) {
+        usize::MAX
+    } else {
+        32
+    };
+
 /// Whether a table that was made with room for so many entries takes them without allocating. Luau
 /// moves to an array as soon as a key would extend one.
 pub(super) const ROOM_IS_CERTAIN: bool = !cfg!(feature = "luau");

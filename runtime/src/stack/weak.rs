@@ -4,9 +4,10 @@
 //! back. It keeps a weak key until the object is really gone. So each userdata is filed both ways,
 //! and after each collection, those that came back are filed under their labels again.
 
+use std::ffi::c_int;
 use std::rc::Rc;
 
-use super::{Pinned, Stack, Table, Value};
+use super::{Glance, Pinned, Stack, Table, Value};
 use crate::error::Result;
 
 /// A list of two tables: each label's userdata, and each userdata's label. The first also has a
@@ -30,6 +31,19 @@ impl<'a> Stack<'a> {
         let table = self.push_table(0, 1)?;
         table.0.adopt(metatable)?;
         Ok(table)
+    }
+}
+
+impl Glance<'_> {
+    /// Like [`answer_linked`](Self::answer_linked), for a [`WeakTable`].
+    ///
+    /// # Safety
+    ///
+    /// As for that, and the link is such a table if it is any.
+    #[inline(always)]
+    pub(crate) unsafe fn answer_weakly_linked(self, link: c_int) -> Option<c_int> {
+        // SAFETY: by the caller's promise.
+        unsafe { self.answer_filed(link, Some(BY_LABEL)) }
     }
 }
 

@@ -14,6 +14,7 @@ With no row or group named, everything runs.
   --coroutine        Run the rows that Lua drives inside a coroutine, and leave out the others
   --markdown         Print the rows as a table for docs/speed.md
   --chart            Write docs/speed.svg
+  --profile          Run halua alone, ten times for each row, for a profiler
 
 The first two may be combined, and leave out the groups.";
 
@@ -36,6 +37,7 @@ pub struct Options {
     pub interface: Interface,
     pub markdown: bool,
     pub chart: bool,
+    pub profile: bool,
 }
 
 impl Options {
@@ -47,6 +49,7 @@ impl Options {
                 "--coroutine" => options.interface.coroutine = true,
                 "--markdown" => options.markdown = true,
                 "--chart" => options.chart = true,
+                "--profile" => options.profile = true,
                 // `cargo bench` passes this.
                 "--bench" => {}
                 "--help" | "-h" => {

@@ -85,14 +85,25 @@ fn time(row: &'static Row, bindings: Vec<Binding>, in_coroutine: bool) -> Timing
     Timing { row, halua: each(&times[0]), mlua: each(&times[1]), c: times.get(2).map(each) }
 }
 
+/// A function of its own, for `valgrind --tool=callgrind --toggle-collect='*timing::profile'`.
+#[inline(never)]
+fn profile(row: &Row, binding: &mut Binding, in_coroutine: bool) {
+    (0..10).for_each(|_| binding.run(row.name, row.count, in_coroutine));
+    println!("{}: {} operations", row.name, 10 * row.count * row.operations);
+}
+
 /// Times the rows that `options` wants, and prints them. `in_c` makes the C API binding, if any.
 pub fn run(options: &Options, in_c: Option<BindC>) -> halua::Result<Vec<Timing>> {
     let interface = options.interface;
     report::heading(options);
     let mut timings = Vec::new();
     for row in ROWS.iter().filter(|row| options.wants(row.name)) {
-        let bindings = bind(row, interface, in_c)?;
+        let mut bindings = bind(row, interface, in_c)?;
         if interface.coroutine && bindings[0].is_driven_by_rust(row.name) {
+            continue;
+        }
+        if options.profile {
+            profile(row, &mut bindings[0], interface.coroutine);
             continue;
         }
         let timing = time(row, bindings, interface.coroutine);

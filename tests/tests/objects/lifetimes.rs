@@ -158,7 +158,11 @@ fn an_assignment_that_runs_out_of_memory_happens_wholly_or_not_at_all() {
     for spare in (0..4000).step_by(24).chain([1 << 20]) {
         let rt = runtime();
         run(&rt, "e = Hero.new(); old = e.position; function assign() e.position = Vec3.UP end");
+        run(&rt, "kept = {}; function hoard() while true do kept = { kept } end end");
         rt.lua().gc_collect().unwrap();
+        // Luau has room in its pages that the limit does not count.
+        rt.lua().set_memory_limit(rt.lua().used_memory() + 2000).unwrap();
+        rt.call::<()>("hoard", ()).unwrap_err();
         rt.lua().set_memory_limit(rt.lua().used_memory() + spare).unwrap();
         let is_done = rt.call::<()>("assign", ()).is_ok();
         rt.lua().set_memory_limit(0).unwrap();

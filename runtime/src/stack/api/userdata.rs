@@ -111,6 +111,17 @@ unsafe fn look(
 #[inline]
 pub(in crate::stack) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {
     // SAFETY: by the caller's promise.
+    unsafe {
+        if links::push(state, index, n) {
+            ffi::lua_replace(state, -2);
+        }
+    }
+}
+
+/// Like [`push_link`], but it may leave another value below.
+#[inline]
+pub(in crate::stack) unsafe fn glance_at_link(state: *mut lua_State, index: c_int, n: c_int) {
+    // SAFETY: by the caller's promise.
     unsafe { links::push(state, index, n) };
 }
 

@@ -68,7 +68,7 @@ pub(in crate::stack) unsafe fn marked(
     }
 }
 
-pub(in crate::stack) use marked as glance;
+pub(in crate::stack) use {marked as glance, push_link as glance_at_link};
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {
