@@ -1,7 +1,5 @@
 //! Globals by dotted path: `window.size.1`. A part that is a number is an integer key.
 
-use bstr::ByteSlice;
-
 use super::callback::is_callable;
 use super::{Quoted, invoke};
 use crate::convert::{FromLua, ToLua};
@@ -15,7 +13,7 @@ fn push_key<'a>(stack: Stack<'a>, part: &str) -> Result<Value<'a>> {
         Some(b'0'..=b'9') => {
             part.parse::<i64>().map_or_else(|_| stack.push(part), |n| stack.push(n))
         }
-        Some(_) => stack.push_str(part),
+        Some(_) => stack.push_name(part),
     }
 }
 
@@ -28,7 +26,7 @@ fn walk<'a, 'p>(
 ) -> Result<Result<(Value<'a>, Value<'a>), &'p str>> {
     let mut holder = stack.push_globals()?.value();
     let mut start = 0;
-    while let Some(end) = path.as_bytes()[start..].find_byte(b'.').map(|len| start + len) {
+    while let Some(end) = (start..path.len()).find(|&at| path.as_bytes()[at] == b'.') {
         holder.lookup(push_key(stack, &path[start..end])?)?;
         holder = stack.collapse_to(holder.index());
         match holder.kind() {

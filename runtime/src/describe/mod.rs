@@ -164,14 +164,9 @@ pub(crate) fn by_name<T>(
     groups
 }
 
-/// Calls `each` with every name among `items`, and the Lua value made for it.
-pub(crate) fn for_each_value<'a>(
-    stack: Stack<'a>,
-    mut items: Vec<Item>,
-    mut each: impl FnMut(&Item, Value<'a>) -> Result<()>,
-) -> Result<()> {
-    // Namesakes come together, where the first of them was. `a` goes before `a.b`, which it would
-    // otherwise replace.
+/// Brings namesakes together, where the first of them was. `a` goes before `a.b`, which it would
+/// otherwise replace.
+fn groups(items: &mut [Item]) -> impl Iterator<Item = &[Item]> {
     let mut places = FxHashMap::with_capacity_and_hasher(items.len(), Default::default());
     items.sort_by_cached_key(|item| {
         let next = places.len();
@@ -179,36 +174,64 @@ pub(crate) fn for_each_value<'a>(
             if matches!(item, Item::Table(_)) { item.name().matches('.').count() } else { 0 };
         *places.entry(item.name()).or_insert((dots, next))
     });
-    items.chunk_by(|a, b| a.name() == b.name()).try_for_each(|group| {
-        let (name, _scope) = (group[0].name(), stack.scope());
-        let value = push_group(stack, name, group);
-        each(&group[0], value.map_err(|e| e.within(format_args!("cannot bind '{name}'")))?)
-    })
+    items.chunk_by(|a, b| a.name() == b.name())
 }
 
-/// Puts `items` into `table`.
-pub(crate) fn install(table: Table<'_>, items: Vec<Item>) -> Result<()> {
-    let stack = table.value().stack();
-    for_each_value(stack, items, |item, value| {
-        let mut holder = table.value();
-        let mut name = item.name();
-        while let (Item::Table(_), Some((outer, rest))) = (item, name.split_once('.')) {
-            let key = stack.push_str(outer)?;
-            let mut inner = holder.lookup(key)?;
-            if inner.is_nil() {
-                inner = stack.push_table(0, 1)?.value();
-                holder.store(key, inner)?;
-            }
-            if !matches!(inner.kind(), Kind::Table | Kind::Userdata) {
-                let whole = item.name();
-                let error =
-                    inner.mismatch("table").rooted_at(&whole[..whole.len() - rest.len() - 1]);
-                return Err(error.within(format_args!("cannot bind '{whole}'")));
-            }
-            (holder, name) = (inner, rest);
+/// Calls `each` with the first of some namesakes, and the Lua value made for them.
+fn with_value<'a>(
+    stack: Stack<'a>,
+    group: &[Item],
+    each: impl FnOnce(&Item, Value<'a>) -> Result<()>,
+) -> Result<()> {
+    let (name, _scope) = (group[0].name(), stack.scope());
+    let value = push_group(stack, name, group);
+    each(&group[0], value.map_err(|e| e.within(format_args!("cannot bind '{name}'")))?)
+}
+
+/// Calls `each` with every name among `items`, and the Lua value made for it.
+pub(crate) fn for_each_value<'a>(
+    stack: Stack<'a>,
+    items: &mut [Item],
+    mut each: impl FnMut(&Item, Value<'a>) -> Result<()>,
+) -> Result<()> {
+    groups(items).try_for_each(|group| with_value(stack, group, &mut each))
+}
+
+/// Puts `items` into `table`. Functions that come in a row go in together.
+pub(crate) fn install(table: Table<'_>, items: &mut [Item]) -> Result<()> {
+    let mut functions = Vec::with_capacity(items.len());
+    for group in groups(items) {
+        if let [Item::Function(only)] = group
+            && !table.has_metatable()?
+        {
+            functions.push((only.name, only.entry));
+            continue;
         }
-        holder.store(stack.push_str(name)?, value)
-    })
+        table.set_functions(&functions)?;
+        functions.clear();
+        with_value(table.value().stack(), group, |item, value| store(table, item, value))?;
+    }
+    table.set_functions(&functions)
+}
+
+/// Stores the `value` of `item` under its name, which for a table is a path.
+fn store<'a>(table: Table<'a>, item: &Item, value: Value<'a>) -> Result<()> {
+    let (stack, whole) = (value.stack(), item.name());
+    let (mut holder, mut name) = (table.value(), whole);
+    while let (Item::Table(_), Some((outer, rest))) = (item, name.split_once('.')) {
+        let key = stack.push_str(outer)?;
+        let mut inner = holder.lookup(key)?;
+        if inner.is_nil() {
+            inner = stack.push_table(0, 1)?.value();
+            holder.store(key, inner)?;
+        }
+        if !matches!(inner.kind(), Kind::Table | Kind::Userdata) {
+            let error = inner.mismatch("table").rooted_at(&whole[..whole.len() - rest.len() - 1]);
+            return Err(error.within(format_args!("cannot bind '{whole}'")));
+        }
+        (holder, name) = (inner, rest);
+    }
+    holder.store(stack.push_str(name)?, value)
 }
 
 fn push_group<'a>(stack: Stack<'a>, name: &'static str, group: &[Item]) -> Result<Value<'a>> {
@@ -230,9 +253,9 @@ fn push_group<'a>(stack: Stack<'a>, name: &'static str, group: &[Item]) -> Resul
 
 impl Namespace {
     pub(crate) fn push<'a>(&self, stack: Stack<'a>) -> Result<Value<'a>> {
-        let items = Item::list(self.items);
+        let mut items = Item::list(self.items);
         let table = stack.push_table(0, items.len())?;
-        install(table, items)?;
+        install(table, &mut items)?;
         if let Some(init) = self.init {
             init(&stack.shared().lua()?, &table.value().get()?)?;
         }

@@ -35,8 +35,8 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub(crate) fn bind(&mut self, items: fn(&mut Vec<Item>)) {
-        let mut groups = by_name(Item::list(items), Item::name);
+    pub(crate) fn bind(&mut self, items: Vec<Item>) {
+        let mut groups = by_name(items, Item::name);
         groups.sort_by_key(|&(name, _)| name);
         for (name, group) in groups {
             self.set(name, Global::Bound(group));

@@ -276,19 +276,29 @@ impl<'a, K> NodeRef<'a, K> {
     #[inline(always)]
     fn resolve(self, write: bool) -> Option<(Self, *mut u8)> {
         let (mut node, mut offset) = (self, 0);
-        while let Some(parent) = node.parent() {
-            if node.stepped || (write && node.lock.is_some()) {
+        // The first step stands apart, because most paths have no other.
+        if let Some(parent) = node.parent() {
+            (offset, node) = (node.plain_offset(write)?, parent);
+            while let Some(parent) = node.parent() {
                 cold_path();
-                return None;
+                (offset, node) = (offset + node.plain_offset(write)?, parent);
             }
-            offset += node.offset();
-            node = parent;
         }
         if write && node.lock.is_some() {
             cold_path();
             return None;
         }
         Some((node, node.free_data(write)?.wrapping_add(offset)))
+    }
+
+    /// A view's offset, if that is all that an access has to heed.
+    #[inline(always)]
+    fn plain_offset(self, write: bool) -> Option<usize> {
+        if self.stepped || (write && self.lock.is_some()) {
+            cold_path();
+            return None;
+        }
+        Some(self.offset())
     }
 
     /// A root's data, if it is there and could be borrowed.

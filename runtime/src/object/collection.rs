@@ -121,24 +121,41 @@ impl<'a> View<'a> {
     }
 }
 
-/// Reads or writes a number or a boolean at a `position` in a list, or declines. If the position is
-/// the key, and it may go `FAR`, it also finds an element's view.
-#[inline(always)]
-fn quickly<const FAR: bool>(glance: Glance<'_>, position: i64, write: bool) -> Option<c_int> {
-    let n = usize::try_from(position).ok()?.wrapping_sub(1);
-    let node = Node::at_a_glance(glance, Via::Itself, None)?;
-    let Form::List(list @ Collection { quick: Some(quick), .. }) = &node.kind.form else {
-        return None;
-    };
-    let data = node.peek::<FAR>(write)?;
-    // SAFETY: the operations are the node's own, and its data is free for this access. A list has a
-    // link to its views, which it holds weakly.
-    unsafe {
-        if FAR && !write && list.has_sure_views {
-            return (n < (list.len)(data))
-                .then(|| glance.answer_weakly_linked(link_to_views(node)))?;
+/// The list that is a metamethod's receiver, whose data is free for a read, or for a `write`.
+#[derive(Clone, Copy)]
+struct Glimpse<'a> {
+    glance: Glance<'a>,
+    node: Node<'a>,
+    operations: &'static Collection,
+    data: *mut u8,
+    write: bool,
+}
+
+impl<'a> Glimpse<'a> {
+    #[inline(always)]
+    fn of<const FAR: bool>(glance: Glance<'a>, write: bool) -> Option<Self> {
+        let node = Node::at_a_glance(glance, Via::Itself, None)?;
+        let Form::List(operations) = &node.kind.form else { return None };
+        Some(Self { glance, node, operations, data: node.peek::<FAR>(write)?, write })
+    }
+
+    /// Reads or writes the number or boolean at a Lua index, or declines.
+    #[inline(always)]
+    fn access(self, index: i64) -> Option<c_int> {
+        let access = self.operations.quick.as_ref()?[usize::from(self.write)];
+        let n = usize::try_from(index).ok()?.wrapping_sub(1);
+        // SAFETY: the operation is the node's own, and its data is free for this access.
+        unsafe { access(self.data, n, self.glance) }
+    }
+
+    /// Answers with the view of the element whose index is the key, or declines.
+    #[inline(always)]
+    fn find_view(self, index: i64) -> Option<c_int> {
+        // SAFETY: as in `access`. A list has a link to its views, which it holds weakly.
+        unsafe {
+            let is_there = (1..=(self.operations.len)(self.data) as i64).contains(&index);
+            is_there.then(|| self.glance.answer_weakly_linked(link_to_views(self.node)))?
         }
-        quick[usize::from(write)](data, n, glance)
     }
 }
 
@@ -150,7 +167,12 @@ impl Quick for Index {
 
     #[inline(always)]
     fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
-        quickly::<FAR>(glance, glance.position()?, false)
+        let (index, list) = (glance.position()?, Glimpse::of::<FAR>(glance, false)?);
+        if FAR && list.operations.has_sure_views {
+            list.find_view(index)
+        } else {
+            list.access(index)
+        }
     }
 }
 
@@ -189,7 +211,8 @@ impl Quick for NewIndex {
 
     #[inline(always)]
     fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
-        quickly::<FAR>(glance, glance.position()?, true)
+        let index = glance.position()?;
+        Glimpse::of::<FAR>(glance, true)?.access(index)
     }
 }
 
@@ -317,10 +340,10 @@ impl Quick for NextElement {
 
     #[inline(always)]
     fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
-        let position = glance.position()?.checked_add(1)?;
-        quickly::<false>(glance, position, false)?;
-        // SAFETY: a quick read succeeds only by answering.
-        Some(unsafe { glance.answer_first(Scalar::Integer(position)) })
+        let (index, list) =
+            (glance.position()?.checked_add(1)?, Glimpse::of::<FAR>(glance, false)?);
+        // SAFETY: a quick read only answers, or declines.
+        unsafe { glance.answer_two(Scalar::Integer(index), || list.access(index)) }
     }
 }
 

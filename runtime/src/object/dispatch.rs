@@ -30,7 +30,12 @@ fn members_at(glance: Glance<'_>) -> &Members {
 fn receiver(stack: Stack<'_>) -> Result<(&Members, Node<'_>)> {
     let members = members(stack);
     let node = members.receiver(stack, Via::Itself);
-    Ok((members, node.ok_or_else(|| stack.at(1).mismatch(members.ty.name))?))
+    Ok((members, node.ok_or_else(|| stranger(stack, members))?))
+}
+
+#[cold]
+fn stranger(stack: Stack<'_>, members: &Members) -> Error {
+    stack.at(1).mismatch(members.ty.name)
 }
 
 /// Passes the frame's first `args` values to the type's own `index` or `newindex`.
@@ -67,12 +72,16 @@ impl Native for Index {
                 None => Err(members.unknown(stack.at(2))),
             }
         }
-        let (members, node) = receiver(stack)?;
+        let members = members(stack);
+        let node = || members.receiver(stack, Via::Itself).ok_or_else(|| stranger(stack, members));
         match members.find(stack.at(2)) {
-            // SAFETY: the node is of the members' type, and the frame is `__index`'s.
-            Some(Found::Property(property)) => unsafe { property.read(stack, node)? },
-            Some(Found::Method(method)) => _ = method.push(stack)?,
-            None => return unknown(stack, members),
+            Some(Found::Property(property)) => match property.compute(stack, members.ty) {
+                Some(computed) => computed?,
+                // SAFETY: the node is of the members' type, and the frame is `__index`'s.
+                None => unsafe { property.read(stack, node()?)? },
+            },
+            Some(Found::Method(method)) => method.put(stack)?,
+            None => return node().and_then(|_| unknown(stack, members)),
         }
         Ok(1)
     }

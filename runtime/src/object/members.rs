@@ -27,12 +27,17 @@ pub(crate) enum Found {
     Method(Pinned),
 }
 
+/// A name's address, and what a quick access needs.
+type Place = (usize, Quick);
+
 pub(crate) struct Members {
     pub(crate) ty: &'static Type,
     /// The metatable of the type's userdata, once it is made.
     pub(super) metatable: Cell<Marked>,
     /// Open addressing on the name's address. Its length is a power of two, and it is never full.
-    table: Box<[(usize, Quick)]>,
+    table: Box<[Place]>,
+    /// Turns a hash into the offset of a place in the table, in bytes.
+    mask: usize,
     /// What each place in the table stands for.
     found: Box<[Option<Found>]>,
     /// Those with a position or a long name.
@@ -133,6 +138,7 @@ impl Members {
         let mut this = Self {
             ty,
             table: vec![(0, Quick::NEVER); len].into(),
+            mask: (len - 1) * size_of::<Place>(),
             found: std::iter::repeat_with(|| None).take(len).collect(),
             metatable: Cell::new(Marked::NONE),
             others: Vec::new(),
@@ -213,19 +219,20 @@ impl Members {
     #[inline(always)]
     fn place(&self, name: usize) -> (usize, &Quick) {
         const GOLDEN_RATIO: u32 = 0x9e37_79b9;
-        let mut at = ((name as u32).wrapping_mul(GOLDEN_RATIO) >> 16) as usize;
+        const { assert!(size_of::<Place>().is_power_of_two()) };
+        let mut at = ((name as u32).wrapping_mul(GOLDEN_RATIO) >> 11) as usize;
         loop {
-            at &= self.table.len() - 1;
-            // SAFETY: the length is a power of two, so the mask keeps the place within it.
-            let (own, quick) = unsafe { self.table.get_unchecked(at) };
+            at &= self.mask;
+            // SAFETY: the mask leaves the offset of one of the table's places.
+            let (own, quick) = unsafe { &*self.table.as_ptr().byte_add(at) };
             if *own == name {
-                return (at, quick);
+                return (at / size_of::<Place>(), quick);
             }
             std::hint::cold_path();
             if *own == 0 {
-                return (at, quick);
+                return (at / size_of::<Place>(), quick);
             }
-            at += 1;
+            at += size_of::<Place>();
         }
     }
 
@@ -243,7 +250,13 @@ impl Members {
     /// The object of this type that the running metamethod was called on.
     #[inline(always)]
     pub(crate) fn receiver<'a>(&self, stack: Stack<'a>, via: Via) -> Option<Node<'a>> {
-        Node::with_metatable(stack.at(1), self.metatable.get(), via)
+        self.own(Node::with_metatable(stack.at(1), self.metatable.get(), via))
+    }
+
+    /// Checks the type of a node that was found by this type's metatable.
+    #[inline(always)]
+    fn own<'a>(&self, node: Option<Node<'a>>) -> Option<Node<'a>> {
+        node.filter(|node| Marked::IS_EXACT || std::ptr::eq(node.kind, self.ty))
     }
 
     /// The quick form of `__index`. Only an object that is the receiver itself may go `FAR`.
@@ -261,7 +274,7 @@ impl Members {
                 _ => None,
             };
         }
-        let node = Node::at_a_glance(glance, via, Some(self.metatable.get()))?;
+        let node = self.own(Node::at_a_glance(glance, via, Some(self.metatable.get())))?;
         // SAFETY: the receiver is of this type.
         unsafe { quick.read::<FAR>(node, glance) }
     }
@@ -275,7 +288,7 @@ impl Members {
     ) -> Option<c_int> {
         let quick =
             Some(self.place(glance.name()?).1).filter(|own| own.is_promising::<FAR>(true))?;
-        let node = Node::at_a_glance(glance, via, Some(self.metatable.get()))?;
+        let node = self.own(Node::at_a_glance(glance, via, Some(self.metatable.get())))?;
         // SAFETY: the receiver is of this type.
         unsafe { quick.write::<FAR>(node, glance) }
     }
@@ -312,9 +325,8 @@ impl Members {
 
 impl Property {
     fn computed(name: &'static str, getter: Option<Body>, setter: Option<Body>) -> Self {
-        fn get(stack: Stack<'_>, _: Node<'_>, property: &Property) -> Result<()> {
-            stack.truncate(1);
-            (property.getter.ok_or_else(|| Error::access("it is write-only"))?.run)(stack).map(drop)
+        fn get(_: Stack<'_>, _: Node<'_>, _: &Property) -> Result<()> {
+            Err(Error::access("it is write-only"))
         }
         fn set(stack: Stack<'_>, _: Node<'_>, property: &Property) -> Result<()> {
             stack.truncate(3);
@@ -353,8 +365,19 @@ impl Property {
     /// `node` is of the type whose property this is. It is at stack index 1, and the key at 2.
     #[inline(always)]
     pub(crate) unsafe fn read<'a>(&self, stack: Stack<'a>, node: Node<'a>) -> Result<()> {
-        // SAFETY: by the caller's promise.
-        unsafe { (self.access.get)(stack, node, self) }.map_err(|e| self.failed("read", node, e))
+        self.compute(stack, node.kind).unwrap_or_else(|| {
+            // SAFETY: by the caller's promise.
+            unsafe { (self.access.get)(stack, node, self) }
+                .map_err(|e| self.failed("read", node.kind, e))
+        })
+    }
+
+    /// Like `read`, if it has a getter, which checks the receiver for itself.
+    #[inline(always)]
+    pub(super) fn compute(&self, stack: Stack<'_>, owner: &Type) -> Option<Result<()>> {
+        let getter = self.getter?;
+        stack.truncate(1);
+        Some((getter.run)(stack).map(drop).map_err(|error| self.failed("read", owner, error)))
     }
 
     /// Assigns the value at stack index 3.
@@ -369,13 +392,13 @@ impl Property {
             Some(set) if !self.read_only => unsafe { set(stack, node, self) },
             _ => Err(Error::access("it is read-only")),
         };
-        written.map_err(|error| self.failed("set", node, error))
+        written.map_err(|error| self.failed("set", node.kind, error))
     }
 
     #[cold]
     #[inline(never)]
-    fn failed(&self, verb: &str, node: Node<'_>, error: Error) -> Error {
-        error.within(format_args!("cannot {verb} {}.{}", node.kind.name, self.name))
+    fn failed(&self, verb: &str, owner: &Type, error: Error) -> Error {
+        error.within(format_args!("cannot {verb} {}.{}", owner.name, self.name))
     }
 }
 

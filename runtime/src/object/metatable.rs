@@ -43,8 +43,7 @@ impl Metatable {
             }
             Form::Kept => false,
         };
-        let (marked, pinned) =
-            (table.mark()?, table.into_metatable(ty.drop.map(|_| Finalizer::of::<Collect>()))?);
+        let (pinned, marked) = table.into_marked(Finalizer::of::<Collect>(), ty.drop.is_some())?;
         // If a finalizer made this metatable meanwhile, that one is in use, and stays.
         if ty.as_struct().is_some() && stack.find::<Self>(std::ptr::from_ref(ty).addr()).is_none() {
             Members::of(stack, ty)?.metatable.set(marked);

@@ -48,13 +48,13 @@ impl Runtime {
     }
 
     fn bind_items(&self, items: fn(&mut Vec<Item>)) -> Result<()> {
+        let mut list = Item::list(items);
         self.shared.enter(|stack| {
-            describe::install(stack.push_globals()?, Item::list(items))?;
-            let mut tables =
-                Item::list(items).into_iter().filter(|item| matches!(item, Item::Table(_)));
+            describe::install(stack.push_globals()?, &mut list)?;
+            let mut tables = list.iter().filter(|item| matches!(item, Item::Table(_)));
             tables.try_for_each(|table| script::follow_host(stack, table.name()))
         })?;
-        self.ledger.borrow_mut().bind(items);
+        self.ledger.borrow_mut().bind(list);
         Ok(())
     }
 
@@ -68,7 +68,7 @@ impl Runtime {
         }
         self.shared.enter(|stack| {
             let preloads = stack.push_preloads()?;
-            describe::for_each_value(stack, Item::list(T::items), |item, value| {
+            describe::for_each_value(stack, &mut Item::list(T::items), |item, value| {
                 value.push()?;
                 stack.push_closure(Entry::of::<Captured>(), 1)?;
                 preloads.pop_named(item.name())
@@ -274,7 +274,7 @@ impl fmt::Debug for Runtime {
 pub fn bind_into<T: Bind>(lua: &Lua, table: &mlua::Table) -> Result<()> {
     Shared::of(lua)?.enter(|stack| {
         let table = stack.push(table)?.table().ok_or_else(|| Error::new("not a table"))?;
-        describe::install(table, Item::list(T::items))
+        describe::install(table, &mut Item::list(T::items))
     })
 }
 
@@ -291,6 +291,6 @@ pub fn bind_into<T: Bind>(lua: &Lua, table: &mlua::Table) -> Result<()> {
 /// ```
 pub fn definitions<T: Bind>() -> String {
     let mut ledger = Ledger::default();
-    ledger.bind(T::items);
+    ledger.bind(Item::list(T::items));
     editor::file(&ledger, Vec::new())
 }

@@ -16,7 +16,9 @@ use crate::stack::{self, Stack};
 pub unsafe fn open_module<M: Bind>(state: *mut mlua::lua_State) -> c_int {
     fn push_module<M: Bind>(stack: Stack<'_>) -> Result<c_int> {
         let result = stack.push(())?;
-        describe::for_each_value(stack, Item::list(M::items), |_, module| result.assign(module))?;
+        describe::for_each_value(stack, &mut Item::list(M::items), |_, module| {
+            result.assign(module)
+        })?;
         Ok(1)
     }
     // SAFETY: by the caller's promise.

@@ -30,7 +30,7 @@ impl<'a> Call<'a> {
         body: impl FnOnce(Self) -> Result<()>,
     ) -> Result<()> {
         let _scope = stack.scope();
-        let key = stack.push(name)?;
+        let key = stack.push_name(name)?;
         let mut loans = Loans::new();
         let args = Spread::arguments(stack, &mut loans, args);
         body(Self { name, key, args: args.map_err(|error| bad_argument(Quoted(name), error))? })

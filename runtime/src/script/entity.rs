@@ -109,7 +109,7 @@ impl<T: LuaEntity> Entity<T> {
                 )));
             }
             let class = entity.class()?;
-            let function = instance::lookup(entity, class, entity.stack().push(method)?)?;
+            let function = instance::lookup(entity, class, entity.stack().push_name(method)?)?;
             if function.is_nil() {
                 return Err(Error::script(format_args!("{} has no method '{method}'", class.name)));
             }
@@ -124,7 +124,7 @@ impl<T: LuaEntity> Entity<T> {
     /// Reads a key as a script would: a property, a field of the script's own, or the class's.
     pub fn get<V: FromLua>(&self, key: &str) -> Result<V> {
         self.enter(|entity| {
-            let value = instance::lookup(entity, entity.class()?, entity.stack().push(key)?)?;
+            let value = instance::lookup(entity, entity.class()?, entity.stack().push_name(key)?)?;
             value.get().map_err(|error| {
                 let context = format_args!("cannot get {} of {}", Quoted(key), entity.tenant);
                 error.rooted_at(key).within(context)
@@ -136,7 +136,7 @@ impl<T: LuaEntity> Entity<T> {
     pub fn set(&self, key: &str, value: impl ToLua) -> Result<()> {
         self.enter(|entity| {
             let stack = entity.stack();
-            entity.table.value().store(stack.push(key)?, stack.push(value)?)
+            entity.table.value().store(stack.push_name(key)?, stack.push(value)?)
         })
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::call::invoke;
 use crate::error::Result;
-use crate::stack::{LOAD_NEEDS_A_TABLE, Pinned, Stack, Table, Value};
+use crate::stack::{LOAD_NEEDS_A_TABLE, Pinned, Stack, Table, Value, script};
 
 /// The globals that a runtime started with, and the libraries among them, by name.
 struct Original {
@@ -43,7 +43,7 @@ pub(super) fn furnish<'a>(
     let stack = environment.value().stack();
     let Some(Original { globals, libraries }) = stack.find(0) else { return Ok(None) };
     let copier = stack.stored(0, || {
-        let (source, globals) = (include_bytes!("libraries.lua"), globals.push_table(stack)?);
+        let (source, globals) = (script!("libraries.lua"), globals.push_table(stack)?);
         let furnish = stack.run_own(source, Some(globals), || {
             stack.push_globals().and(libraries.put(stack)).and(stack.push_bool(LOAD_NEEDS_A_TABLE))
         })?;

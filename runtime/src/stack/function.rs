@@ -10,8 +10,8 @@ use std::rc::Rc;
 use mlua::ffi;
 
 use super::{
-    Entry, Finalize, Finalizer, Kind, Metatable, Native, Stack, USERDATA_ALIGN, Value, links, prim,
-    version,
+    Entry, Finalize, Finalizer, Kind, Metatable, Native, Stack, Table, USERDATA_ALIGN, Value,
+    links, prim, version,
 };
 use crate::error::{Error, Result};
 
@@ -46,8 +46,9 @@ impl<'a> Stack<'a> {
         self.reserve(1)?;
         // SAFETY: there is room. The memory is new, and sized and aligned for a `T`.
         let memory = unsafe {
-            let memory =
-                self.allocate(0, 1, |state| links::create(state, size_of::<T>(), 0, None))?;
+            let memory = self.allocate(0, 1, |state| {
+                links::create(state, size_of::<T>(), 0, links::Ending::Plain)
+            })?;
             memory.cast::<T>().write(data);
             memory
         };
@@ -124,6 +125,30 @@ impl<'a> Stack<'a> {
         // SAFETY: it was just initialised, and the stack keeps it alive.
         unsafe { holder.as_ref() }.replace(Some(closure));
         self.push_owning(entry, holder.as_ptr(), 0)
+    }
+}
+
+impl Table<'_> {
+    /// Sets fields to new functions, all under one protected call.
+    pub(crate) fn set_functions(self, functions: &[(&str, Entry)]) -> Result<()> {
+        if functions.is_empty() {
+            return Ok(());
+        }
+        let stack = self.0.stack;
+        let shared = std::ptr::from_ref(stack.shared).cast_mut().cast();
+        self.0.put()?;
+        // SAFETY: the body gets the table, in a new frame, which has room. Each function gets the
+        // upvalue that an `Entry` expects.
+        unsafe {
+            stack.protect(1, 0, |state| {
+                for (name, entry) in functions {
+                    version::push_bytes(state, name.as_bytes());
+                    ffi::lua_pushlightuserdata(state, shared);
+                    ffi::lua_pushcclosure(state, entry.0, 1);
+                    ffi::lua_rawset(state, 1);
+                }
+            })
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{Marked, Pinned, Scalar, Via, prim};
+use super::{Marked, Pinned, Scalar, Shared, Via, prim};
 
 /// The new frame of a metamethod: a receiver, a key, and perhaps a value.
 ///
@@ -18,23 +18,19 @@ impl<'a> Glance<'a> {
     /// Whether finding the receiver costs more than asking first whether that is of any use.
     pub(crate) const IS_COSTLY: bool = !prim::IS_DIRECT;
 
-    /// Runs `body`, and if that declines, leaves the frame with just its `args` arguments.
+    /// Runs `body` on a frame of `args` arguments. If that declines, more may be left above them.
     ///
     /// # Safety
     ///
-    /// Lua has just called the running function on `state`.
+    /// Lua has just called the running [`Entry`](super::Entry) on `state`.
     #[inline(always)]
     pub(super) unsafe fn take(
         state: *mut lua_State,
         args: c_int,
         body: impl FnOnce(Glance<'_>) -> Option<c_int>,
     ) -> Option<c_int> {
-        let done = body(Glance(state, PhantomData));
-        if done.is_none() {
-            // SAFETY: by the caller's promise.
-            unsafe { prim::look_away(state, args) };
-        }
-        done
+        // SAFETY: by the caller's promise.
+        unsafe { prim::may_have(state, args) }.then(|| body(Glance(state, PhantomData)))?
     }
 
     /// See [`Stack::data`](super::Stack::data).
@@ -63,11 +59,19 @@ impl<'a> Glance<'a> {
     }
 
     /// The memory of the marked userdata that the receiver is or holds. With a `metatable`, it must
-    /// have that very one.
+    /// match that.
     #[inline(always)]
     pub(crate) fn receiver(self, via: Via, metatable: Option<Marked>) -> Option<NonNull<u8>> {
         // SAFETY: the frame is new, so it has room.
-        unsafe { prim::glance(self.0, 1, via, metatable.map(|marked| marked.0)) }
+        unsafe { prim::glance(self.0, 1, via, metatable.or_else(|| self.any()).map(|own| own.0)) }
+    }
+
+    /// What every marked userdata matches, on a Lua that needs to be told.
+    #[inline(always)]
+    fn any(self) -> Option<Marked> {
+        // SAFETY: the running function is an `Entry`.
+        (!Marked::IS_EXACT)
+            .then(|| unsafe { (*prim::upvalue(self.0, 1).cast::<Shared>()).tag.get() })
     }
 
     /// The value, if it is a number or a boolean.
@@ -88,7 +92,7 @@ impl<'a> Glance<'a> {
     #[inline(always)]
     pub(crate) fn marked(self) -> Option<NonNull<u8>> {
         // SAFETY: the frame is new, so it has room.
-        unsafe { prim::glance(self.0, 3, Via::Itself, None) }
+        unsafe { prim::glance(self.0, 3, Via::Itself, self.any().map(|own| own.0)) }
     }
 
     /// Makes `scalar` the one result.
@@ -143,15 +147,18 @@ impl<'a> Glance<'a> {
         unsafe { self.answer_filed(link, None) }
     }
 
-    /// Puts another result before the one.
+    /// Answers with `first`, and then what `second` answers with.
     ///
     /// # Safety
     ///
-    /// [`answer`](Self::answer) has succeeded.
+    /// `second` does nothing but call [`answer`](Self::answer), or decline.
     #[inline(always)]
-    pub(crate) unsafe fn answer_first(self, scalar: Scalar) -> c_int {
-        // SAFETY: the frame is new, so it has room, and `answer` has left two values or more.
-        unsafe { prim::answer_first(self.0, scalar) };
-        2
+    pub(crate) unsafe fn answer_two(
+        self,
+        first: Scalar,
+        second: impl FnOnce() -> Option<c_int>,
+    ) -> Option<c_int> {
+        // SAFETY: the frame is new, so it has room.
+        unsafe { prim::answer_two(self.0, first, second) }.then_some(2)
     }
 }

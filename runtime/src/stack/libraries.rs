@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use mlua::{Lua, LuaOptions, StdLib, ffi};
 
-use super::{Pinned, Shared, Stack, Table, Value, version};
+use super::{Pinned, Shared, Stack, script, version};
 use crate::error::Result;
 
 /// A new state: with every library, or with those that [`restrict`] can make safe.
@@ -21,12 +21,12 @@ pub(crate) fn open(trusted: bool) -> Result<Lua> {
     };
     Shared::of(&lua)?.enter(|stack| {
         if cfg!(feature = "luau") {
-            stack.run_own(include_bytes!("require.lua"), None, || {
+            stack.run_own(script!("require.lua"), None, || {
                 stack.push_loaded().and(stack.push_preloads()).and(stack.push_bool(trusted))
             })?;
         }
         if cfg!(any(feature = "lua51", feature = "luau")) {
-            stack.run_own(include_bytes!("load.lua"), None, || Ok(()))?;
+            stack.run_own(script!("read_all.lua", "load.lua"), None, || Ok(()))?;
         }
         Ok(())
     })?;
@@ -39,25 +39,12 @@ pub(crate) fn restrict(stack: Stack<'_>) -> Result<()> {
         stack.push_loaded()?.remove(stack.push_str("debug")?)?;
     }
     if cfg!(feature = "lua55") {
-        stack.run_own(include_bytes!("close.lua"), None, || Ok(()))?;
+        stack.run_own(script!("close.lua"), None, || Ok(()))?;
     }
-    stack.run_own(include_bytes!("restrict.lua"), None, || Ok(())).map(drop)
+    stack.run_own(script!("restrict.lua"), None, || Ok(())).map(drop)
 }
 
-impl<'a> Stack<'a> {
-    /// Runs one of halua's own scripts, and gives the first of the results that it leaves.
-    pub(crate) fn run_own(
-        self,
-        source: &[u8],
-        globals: Option<Table<'a>>,
-        push_arguments: impl FnOnce() -> Result<()>,
-    ) -> Result<Value<'a>> {
-        let handler = self.push_handler()?;
-        let chunk = self.load(source, "=[halua]", globals)?;
-        push_arguments()?;
-        self.call(handler, chunk).map(|()| chunk)
-    }
-
+impl Stack<'_> {
     /// Whether the running metamethod was called by Lua's own `table[name]`, whatever scripts have
     /// done to the library since.
     pub(crate) fn is_called_by_table(self, name: &str) -> Result<bool> {

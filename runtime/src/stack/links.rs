@@ -15,13 +15,22 @@ pub(super) const MOST: c_int = 3;
 /// What Luau calls, in place of `__gc`, as it frees a userdata.
 pub(super) type Destructor = unsafe extern "C" fn(*mut lua_State, *mut c_void);
 
+/// Where Luau finds a userdata's destructor.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "luau"), expect(dead_code))]
+pub(super) enum Ending {
+    Plain,
+    Destructor(Destructor),
+    Tag(c_int),
+}
+
 cfg_select! {
     any(feature = "lua54", feature = "lua55") => {
         /// Whether the links are kept in a table.
         pub(super) const NEED_A_TABLE: bool = false;
 
         #[inline(always)]
-        pub(super) unsafe fn create(state: *mut lua_State, size: usize, links: c_int, _: Option<Destructor>) -> *mut c_void {
+        pub(super) unsafe fn create(state: *mut lua_State, size: usize, links: c_int, _: Ending) -> *mut c_void {
             // SAFETY: by the module's contract.
             unsafe { ffi::lua_newuserdatauv(state, size, links) }
         }
@@ -50,12 +59,14 @@ cfg_select! {
 
         /// On Luau, the userdata has its links only after `finish`.
         #[inline(always)]
-        pub(super) unsafe fn create(state: *mut lua_State, size: usize, _links: c_int, _destructor: Option<Destructor>) -> *mut c_void {
+        pub(super) unsafe fn create(state: *mut lua_State, size: usize, _links: c_int, _ending: Ending) -> *mut c_void {
             // SAFETY: by the module's contract.
             unsafe {
                 #[cfg(feature = "luau")]
-                if let Some(destructor) = _destructor {
-                    return ffi::lua_newuserdatadtor(state, size, destructor);
+                match _ending {
+                    Ending::Plain => {}
+                    Ending::Destructor(own) => return ffi::lua_newuserdatadtor(state, size, own),
+                    Ending::Tag(tag) => return ffi::lua_newuserdatatagged(state, size, tag),
                 }
                 let memory = ffi::lua_newuserdata(state, size);
                 #[cfg(not(feature = "luau"))]

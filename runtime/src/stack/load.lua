@@ -1,16 +1,7 @@
 -- Gives Lua 5.1 and Luau the `load` of the other Luas, which takes a mode and an environment.
-local byte, concat, find = string.byte, table.concat, string.find
+local byte, find = string.byte, string.find
 local error, loadstring, pcall, select = error, loadstring, pcall, select
 local setfenv, tostring, type = setfenv, tostring, type
-
-local function read_all(reader)
-  local pieces = {}
-  for piece in function() return reader() end do
-    if piece == "" then break end
-    pieces[#pieces + 1] = piece
-  end
-  return concat(pieces)
-end
 
 function load(chunk, name, mode, ...)
   if type(chunk) == "function" then

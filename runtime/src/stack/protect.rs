@@ -1,6 +1,6 @@
 //! Protected calls: the ways into Lua that can fail, and what their failures become.
 
-use std::ffi::{CString, c_int};
+use std::ffi::{CStr, CString, c_int};
 use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
@@ -159,6 +159,22 @@ impl<'a> Stack<'a> {
         environment: Option<Table<'a>>,
     ) -> Result<Value<'a>> {
         self.rehearse_source(source)?;
+        // SAFETY: the mode admits only text.
+        unsafe { self.load_as(source, c"t", name, environment) }
+    }
+
+    /// Like [`load`](Self::load), in one of Lua's modes.
+    ///
+    /// # Safety
+    ///
+    /// If the mode admits a binary chunk, `source` comes from this Lua's compiler.
+    pub(super) unsafe fn load_as(
+        self,
+        source: &[u8],
+        mode: &CStr,
+        name: &str,
+        environment: Option<Table<'a>>,
+    ) -> Result<Value<'a>> {
         let name = CString::new(name.replace('\0', "\\0")).expect("it has no NUL");
         let args =
             environment.map(|environment| environment.value().push()).transpose()?.map_or(0, |_| 1);
@@ -167,7 +183,7 @@ impl<'a> Stack<'a> {
         let status = unsafe {
             let (text, len, name) = (source.as_ptr().cast(), source.len(), name.as_ptr());
             self.protect(args, 1, |state| {
-                ffi::luaL_loadbufferenv(state, text, len, name, c"t".as_ptr(), args)
+                ffi::luaL_loadbufferenv(state, text, len, name, mode.as_ptr(), args)
             })?
         };
         match status {

@@ -13,9 +13,9 @@ use mlua::{Lua, WeakLua, ffi};
 use super::allowance::Allowance;
 use super::height::Outer;
 use super::limits::Limits;
-use super::pinned::{References, Version};
+use super::reference::{References, Version};
 use super::store::Store;
-use super::{Pinned, Stack, allocator, api, check_layout, finalize, prim, version};
+use super::{Marked, Pinned, Stack, allocator, api, check_layout, finalize, prim, version};
 use crate::error::{Error, ErrorKind, Result};
 
 /// halua's part of one Lua state. It lives in mlua's app data, which outlasts `lua_close`, so every
@@ -31,6 +31,8 @@ pub(crate) struct Shared {
     pub(super) job: Cell<Option<NonNull<Job<'static>>>>,
     /// The address of the userdata that the host has for null, or zero.
     pub(super) null: Cell<usize>,
+    /// See the `tags` module.
+    pub(super) tag: Cell<Marked>,
     pub(super) allowance: Allowance,
     pub(super) limits: OnceCell<Limits>,
     pub(super) trusted_allocator: usize,
@@ -39,7 +41,7 @@ pub(crate) struct Shared {
     /// The traceback that the message handler took last.
     pub(super) traceback: Cell<Option<String>>,
     pub(super) message_handler: OnceCell<Pinned>,
-    pub(super) references: RefCell<References>,
+    pub(super) references: References,
     pub(super) registry: prim::Elements,
     /// The version of the script whose top level is running.
     pub(super) loading: RefCell<Option<Version>>,
@@ -59,6 +61,7 @@ struct Owner(Rc<Shared>);
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        self.0.references.clear();
         // In a state that mlua does not own, this runs as one finalizer among the others, which may
         // yet call the module. So what they need stays allocated.
         if cfg!(feature = "module") {
@@ -95,6 +98,7 @@ impl Shared {
             runner: OnceCell::new(),
             job: Cell::new(None),
             null: Cell::new(0),
+            tag: Cell::new(Marked::NONE),
             current: Cell::new(main),
             main,
             top: Cell::new(0),
@@ -104,7 +108,7 @@ impl Shared {
             raised: Cell::new(None),
             traceback: Cell::new(None),
             message_handler: OnceCell::new(),
-            references: RefCell::default(),
+            references: References::default(),
             registry,
             loading: RefCell::new(None),
             reserve: stack_reserve(),

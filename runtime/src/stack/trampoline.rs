@@ -58,7 +58,19 @@ impl Entry {
         #[inline(never)]
         unsafe extern "C-unwind" fn fully<Q: Quick>(state: *mut lua_State) -> c_int {
             // SAFETY: as in `of`.
-            unsafe { boundary(state, false, Q::call) }
+            unsafe {
+                boundary(
+                    state,
+                    false,
+                    #[inline(always)]
+                    |stack| {
+                        if Glance::IS_COSTLY {
+                            stack.truncate(stack.top().min(Q::ARGS));
+                        }
+                        Q::call(stack)
+                    },
+                )
+            }
         }
         #[inline(never)]
         unsafe extern "C-unwind" fn far<Q: Quick>(state: *mut lua_State) -> c_int {

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use mlua::ffi;
 
 use super::api::MARK;
+use super::links::Ending;
 use super::{
     Entry, Finalizer, Kind, Native, Pinned, Scalar, Stack, Table, Value, Via, compare, links, prim,
     version,
@@ -28,11 +29,11 @@ impl<'a> Stack<'a> {
     ) -> Result<NonNull<u8>> {
         debug_assert!(links <= links::MOST);
         self.reserve(if links::NEED_A_TABLE { 4 } else { 2 })?;
-        let destructor = metatable.destructor;
+        let ending = metatable.ending;
         // SAFETY: there is room. The allocation returns memory or raises.
         let memory = unsafe {
             self.allocate(0, 1, |state| {
-                NonNull::new_unchecked(links::create(state, size, links, destructor).cast())
+                NonNull::new_unchecked(links::create(state, size, links, ending).cast())
             })?
         };
         init(memory);
@@ -66,7 +67,7 @@ impl<'a> Stack<'a> {
 /// The metatable of one kind of userdata.
 pub(crate) struct Metatable {
     table: Pinned,
-    destructor: Option<links::Destructor>,
+    ending: Ending,
 }
 
 /// The identity of a marked metatable, for as long as that is pinned.
@@ -75,7 +76,7 @@ pub(crate) struct Marked(pub(super) usize);
 
 impl Marked {
     /// Matches no userdata.
-    pub(crate) const NONE: Self = Self(1);
+    pub(crate) const NONE: Self = Self(usize::MAX);
 }
 
 impl Table<'_> {
@@ -108,16 +109,27 @@ impl Table<'_> {
         }
         Ok(Metatable {
             table: Pinned::new(self.0)?,
-            destructor: finalizer.map(|own| own.destructor),
+            ending: finalizer.map_or(Ending::Plain, |own| Ending::Destructor(own.destructor)),
         })
     }
 
-    /// Makes [`Value::marked`] recognise the userdata that have this metatable.
-    pub(crate) fn mark(self) -> Result<Marked> {
-        self.0.stack.push_address(&MARK)?;
+    /// Like [`into_metatable`](Self::into_metatable), for userdata that [`Value::marked`] recognises.
+    /// All of those have the same `finalizer`, which may also run where it is not `needed`.
+    pub(crate) fn into_marked(
+        self,
+        finalizer: Finalizer,
+        is_needed: bool,
+    ) -> Result<(Metatable, Marked)> {
+        let stack = self.0.stack;
+        stack.push_address(&MARK)?;
         self.pop_element(1)?;
+        let metatable = self.into_metatable(is_needed.then_some(finalizer))?;
+        if !Marked::IS_EXACT {
+            let marked = stack.claim_tag(finalizer)?;
+            return Ok((Metatable { ending: Ending::Tag(marked.tag()), ..metatable }, marked));
+        }
         // SAFETY: the slot is in the frame.
-        Ok(Marked(unsafe { ffi::lua_topointer(self.0.stack.state(), self.0.index) }.addr()))
+        Ok((metatable, Marked(unsafe { ffi::lua_topointer(stack.state(), self.0.index) }.addr())))
     }
 }
 
@@ -154,7 +166,7 @@ impl<'a> Value<'a> {
         Ok(own.is(metatable.table.push(self.stack)?))
     }
 
-    /// The memory of a userdata with a [marked](Table::mark) metatable.
+    /// The memory of a userdata with a [marked](Table::into_marked) metatable.
     #[inline(always)]
     pub(crate) fn marked(self) -> Option<NonNull<u8>> {
         self.look(Via::Itself, None)
@@ -165,11 +177,13 @@ impl<'a> Value<'a> {
         if prim::ROOM_TO_LOOK != 0 {
             self.stack.reserve(prim::ROOM_TO_LOOK).ok()?;
         }
+        let wanted = if Marked::IS_EXACT { wanted } else { Some(self.stack.shared.tag.get().0) };
         // SAFETY: the state is valid, and there is room.
         unsafe { prim::marked(self.stack.state(), self.index, via, wanted) }
     }
 
-    /// The memory of the userdata with this very `metatable` that the value is or holds.
+    /// The memory of the userdata with this `metatable` that the value is or holds. See
+    /// [`Marked::IS_EXACT`].
     #[inline(always)]
     pub(crate) fn marked_with(self, metatable: Marked, via: Via) -> Option<NonNull<u8>> {
         self.look(via, Some(metatable.0))

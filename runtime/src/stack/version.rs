@@ -23,9 +23,9 @@ compile_error!("Luau cannot load native modules; turn off halua's `module` featu
 pub(super) const HAS_INTEGERS: bool =
     cfg!(any(feature = "lua53", feature = "lua54", feature = "lua55"));
 
-/// Whether `lua_topointer` gives a string's address.
+/// Whether a string is known by what `lua_topointer` gives, and not by the address of its bytes.
 pub(super) const STRINGS_HAVE_ADDRESSES: bool =
-    !cfg!(any(feature = "lua51", feature = "lua52", feature = "lua53"));
+    cfg!(any(feature = "lua54", feature = "lua55", feature = "luajit"));
 
 /// Equal strings of up to so many bytes are one object.
 pub(crate) const INTERNED: usize =

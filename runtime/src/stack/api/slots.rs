@@ -23,7 +23,9 @@ impl Scalar {
     /// The integer, if this Lua can hold it exactly.
     #[inline(always)]
     pub(crate) fn exact(integer: i64) -> Option<Self> {
-        (HAS_INTEGERS || whole(integer as f64) == Some(integer)).then_some(Self::Integer(integer))
+        let is_small = integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS;
+        (HAS_INTEGERS || is_small || whole(integer as f64) == Some(integer))
+            .then_some(Self::Integer(integer))
     }
 }
 
@@ -117,6 +119,11 @@ pub(in crate::stack) unsafe fn number(state: *mut lua_State, index: c_int) -> Op
 pub(in crate::stack) unsafe fn interned(state: *mut lua_State, index: c_int) -> Option<usize> {
     // SAFETY: an index is read only where Lua accepts it; see `type_of`.
     unsafe {
+        #[cfg(feature = "luau")]
+        if index <= ffi::LUA_MINSTACK {
+            let start = ffi::lua_tostringatom(state, index, std::ptr::null_mut());
+            return Some(start.addr()).filter(|&address| address != 0);
+        }
         if version::STRINGS_HAVE_ADDRESSES && index <= ffi::LUA_MINSTACK {
             return Some(ffi::lua_topointer(state, index).addr()).filter(|&address| address != 0);
         }
@@ -143,7 +150,12 @@ pub(in crate::stack) unsafe fn bytes<'a>(state: *mut lua_State, index: c_int) ->
 #[inline]
 pub(in crate::stack) unsafe fn upvalue(state: *mut lua_State, n: c_int) -> *mut c_void {
     // SAFETY: by the module's contract.
-    unsafe { ffi::lua_touserdata(state, ffi::lua_upvalueindex(n)) }
+    unsafe {
+        cfg_select! {
+            feature = "luau" => ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(n)),
+            _ => ffi::lua_touserdata(state, ffi::lua_upvalueindex(n)),
+        }
+    }
 }
 
 #[inline]
@@ -173,21 +185,22 @@ pub(in crate::stack) unsafe fn answer(state: *mut lua_State, scalar: Scalar) -> 
     true
 }
 
-/// After `answer`, makes `scalar` the value below the top.
-#[inline]
-pub(in crate::stack) unsafe fn answer_first(state: *mut lua_State, scalar: Scalar) {
+/// Like `answer`, for `first` and then what `second` gives to `answer`, unless that declines.
+#[inline(always)]
+pub(in crate::stack) unsafe fn answer_two(
+    state: *mut lua_State,
+    first: Scalar,
+    second: impl FnOnce() -> Option<c_int>,
+) -> bool {
     // SAFETY: by the module's contract.
-    unsafe {
-        push_scalar(state, scalar);
-        ffi::lua_pushvalue(state, -2);
-    }
+    unsafe { push_scalar(state, first) };
+    second().is_some()
 }
 
-/// Drops what `glance` left above a frame's `args` arguments.
+/// Whether the frame may have just so many values. Asking would not be worth a call.
 #[inline]
-pub(in crate::stack) unsafe fn look_away(state: *mut lua_State, args: c_int) {
-    // SAFETY: a new frame has room for so many values.
-    unsafe { ffi::lua_settop(state, args) }
+pub(in crate::stack) unsafe fn may_have(_: *mut lua_State, _count: c_int) -> bool {
+    true
 }
 
 #[inline]

@@ -112,15 +112,17 @@ impl Array {
         let Self { state, table, .. } = *self;
         // SAFETY: by the type's contract. A negative index is below every bound that `scalar` checks.
         unsafe {
-            if n > 1 && (n - 1) % i64::from(Self::ROOM) == 0 {
+            if n as usize % Self::ROOM as usize == 1 && n > 1 {
+                std::hint::cold_path();
                 ffi::lua_pop(state, Self::ROOM);
             }
-            if ffi::lua_rawgeti(state, table, n as _) == ffi::LUA_TNUMBER {
+            if ffi::lua_rawgeti(state, table, (n as c_int).into()) == ffi::LUA_TNUMBER {
                 let float = ffi::lua_tonumber(state, -1);
                 if !HAS_INTEGERS || float.abs() < EXACT {
                     return Some(Scalar::Float(float));
                 }
             }
+            std::hint::cold_path();
             scalar(state, -1)
         }
     }
@@ -132,7 +134,7 @@ impl Array {
             // SAFETY: the table has room, so nothing is allocated.
             unsafe {
                 push_scalar(self.state, scalar);
-                ffi::lua_rawseti(self.state, self.table, n as _);
+                ffi::lua_rawseti(self.state, self.table, (n as c_int).into());
             }
         }
         has_room
@@ -204,18 +206,26 @@ pub(in crate::stack) unsafe fn try_push_method_call(
     }
 }
 
-/// How many elements the table's array has room for. The C API cannot tell.
+/// A bound for the elements that are worth reading before [`count`], if knowing them speeds that up.
 #[inline]
 pub(in crate::stack) unsafe fn array_room(_: *mut lua_State, _table: c_int) -> Option<usize> {
-    None
+    cfg!(feature = "luau").then_some(usize::MAX)
 }
 
-/// The number of entries in a table, of which so many are known to start its array.
+/// The number of entries in a table, whose first so many elements are known to be there.
 /// Needs room for two values.
 pub(in crate::stack) unsafe fn count(state: *mut lua_State, table: c_int, _known: usize) -> usize {
     let mut count = 0;
     // SAFETY: no code runs between the steps, so each key is still in the table.
     unsafe {
+        // Luau numbers a table's places. If none past the first so many is in use, that is all.
+        #[cfg(feature = "luau")]
+        if _known > 0 {
+            if ffi::lua_rawiter(state, table, _known as c_int) < 0 {
+                return _known;
+            }
+            ffi::lua_pop(state, 2);
+        }
         ffi::lua_pushnil(state);
         while ffi::lua_next(state, table) != 0 {
             ffi::lua_pop(state, 1);

@@ -27,7 +27,8 @@ pub(crate) enum Via {
 pub(in crate::stack) const ROOM_TO_LOOK: c_int = 4;
 
 /// The memory of a userdata whose metatable carries the [`MARK`]. If the caller knows which such
-/// metatable it wants, `wanted` is its address, and that is compared instead.
+/// metatable it wants, `wanted` is its address, and that is compared instead. On Luau, it is
+/// always the tag.
 #[inline(always)]
 pub(in crate::stack) unsafe fn marked(
     state: *mut lua_State,
@@ -88,22 +89,22 @@ unsafe fn look(
             }
             _ => return None,
         };
-        let memory = NonNull::new(ffi::lua_touserdata(state, holder).cast())?;
-        #[cfg(feature = "luau")]
-        if wanted == Some(ffi::lua_getmetatablepointer(state, holder).addr()) {
-            return Some(memory);
+        cfg_select! {
+            feature = "luau" => NonNull::new(ffi::lua_touserdatatagged(state, holder, wanted? as c_int).cast()),
+            _ => {{
+                let memory = NonNull::new(ffi::lua_touserdata(state, holder).cast())?;
+                if ffi::lua_getmetatable(state, holder) == 0 {
+                    return None;
+                }
+                *pushed += 1;
+                if wanted.is_none() {
+                    push_element(state, -1, 1);
+                    *pushed += 1;
+                }
+                let found = ffi::lua_topointer(state, -1).addr();
+                (found == wanted.unwrap_or((&raw const MARK).addr())).then_some(memory)
+            }}
         }
-        if ffi::lua_getmetatable(state, holder) == 0 {
-            return None;
-        }
-        *pushed += 1;
-        // On Luau the metatable may be a copy, which has the original as its second element.
-        if wanted.is_none() || cfg!(feature = "luau") {
-            push_element(state, -1, 1 + i64::from(wanted.is_some()));
-            *pushed += 1;
-        }
-        let found = ffi::lua_topointer(state, -1).addr();
-        (found == wanted.unwrap_or((&raw const MARK).addr())).then_some(memory)
     }
 }
 

@@ -90,8 +90,14 @@ pub(in crate::stack) unsafe fn is_missing(state: *mut lua_State, _top: c_int, in
 #[inline(always)]
 unsafe fn is_past_top(state: *mut lua_State, index: c_int) -> bool {
     // SAFETY: the state is valid.
-    let frame = unsafe { (*state.cast::<State>()).top.addr() - base(state).addr() };
-    index as u32 as usize * size_of::<Slot>() >= frame
+    index as u32 as usize * size_of::<Slot>() >= unsafe { frame_size(state) }
+}
+
+/// The bytes from the running function's slot to the top.
+#[inline(always)]
+unsafe fn frame_size(state: *mut lua_State) -> usize {
+    // SAFETY: the state is valid.
+    unsafe { (*state.cast::<State>()).top.addr() - base(state).addr() }
 }
 
 #[inline(always)]
@@ -213,13 +219,21 @@ pub(in crate::stack) unsafe fn answer(state: *mut lua_State, scalar: Scalar) -> 
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn answer_first(state: *mut lua_State, scalar: Scalar) {
+pub(in crate::stack) unsafe fn answer_two(
+    state: *mut lua_State,
+    first: Scalar,
+    second: impl FnOnce() -> Option<c_int>,
+) -> bool {
     // SAFETY: `answer` has found two slots in the frame.
-    unsafe { store(base(state).add(1), encode(scalar)) }
+    second().map(|_| unsafe { store(base(state).add(1), encode(first)) }).is_some()
 }
 
+/// It lets the compiler drop every later check of an index.
 #[inline(always)]
-pub(in crate::stack) unsafe fn look_away(_: *mut lua_State, _args: c_int) {}
+pub(in crate::stack) unsafe fn may_have(state: *mut lua_State, count: c_int) -> bool {
+    // SAFETY: the state is valid.
+    likely(unsafe { frame_size(state) } == (count as usize + 1) * size_of::<Slot>())
+}
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn push_address(state: *mut lua_State, pointer: *mut c_void) {

@@ -26,7 +26,8 @@ pub(super) unsafe fn element(table: *const Table, position: usize) -> Slot {
     // SAFETY: by the caller's promise.
     unsafe {
         let (payload, tag) = (*table).element(position);
-        Slot { payload: *payload.cast(), tag: *tag }
+        // A wider load, which the compiler would choose, stalls after a store of just the tag.
+        Slot { payload: *payload.cast(), tag: tag.read_volatile() }
     }
 }
 

@@ -59,7 +59,7 @@ pub(super) struct Read;
 
 impl Guard for Read {
     fn check(stack: Stack<'_>) -> Result<()> {
-        stack.shared.check_depth().and_then(|()| check_chain(stack.at(1)))
+        check_chain(stack.at(1))
     }
 }
 

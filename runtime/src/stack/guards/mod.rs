@@ -16,7 +16,7 @@ use mlua::ffi;
 
 use self::pattern::Dialect;
 use super::limits::hook;
-use super::{Entry, Kind, Native, Router, Scalar, Stack, Value, version};
+use super::{Entry, Kind, Native, Router, Scalar, Stack, Value, script, version};
 use crate::error::{Error, ErrorKind, Result};
 
 trait Guard {
@@ -59,7 +59,7 @@ const GUARDS: [(&str, &str, Entry, bool, bool); 16] = [
     ("string", "gsub", guard::<strings::Substitute>(), true, RECURSES),
     ("string", "split", guard::<strings::Split>(), true, false),
     ("string", "rep", guard::<strings::Repeat>(), true, false),
-    ("string", "format", guard::<Depth>(), false, version::HAS_LARGE_FRAMES && !IS_51),
+    ("string", "format", guard::<Nothing>(), false, version::HAS_LARGE_FRAMES && !IS_51),
     (
         "table",
         "concat",
@@ -120,7 +120,7 @@ fn run_script(stack: Stack<'_>) -> Result<Dialect> {
             stack.rehearse_source(stack.at(1).bytes().unwrap_or_default()).map(|()| 0)
         }
     }
-    let classes = stack.run_own(include_bytes!("timed.lua"), None, || {
+    let classes = stack.run_own(script!("../read_all.lua", "timed.lua"), None, || {
         stack.push_function(Entry::of::<IsLate>())?;
         stack.push_function(Entry::of::<WasStopped>())?;
         stack.push_function(Entry::of::<RehearseSource>()).map(drop)
@@ -165,11 +165,12 @@ fn check_chain(value: Value<'_>) -> Result<()> {
     Ok(())
 }
 
-struct Depth;
+/// Checks only the depth of the host's stack, as every guard does on entry.
+struct Nothing;
 
-impl Guard for Depth {
-    fn check(stack: Stack<'_>) -> Result<()> {
-        stack.shared.check_depth()
+impl Guard for Nothing {
+    fn check(_: Stack<'_>) -> Result<()> {
+        Ok(())
     }
 }
 

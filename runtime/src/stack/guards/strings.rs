@@ -88,7 +88,6 @@ pub(super) struct Substitute;
 
 impl Guard for Substitute {
     fn check(stack: Stack<'_>) -> Result<()> {
-        stack.shared.check_depth()?;
         stack.at(3).table().map_or(Ok(()), |replacements| check_chain(replacements.value()))?;
         check_complexity(stack)?;
         // Lua 5.2 takes a negative count as a huge one.

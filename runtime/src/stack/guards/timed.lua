@@ -10,15 +10,7 @@ end
 
 -- A reader runs to its end first, so that the source can be rehearsed. On LuaJIT, hooks would also stay
 -- off for good after one had raised inside the parser.
-local any_load, concat, pcall = load, table.concat, pcall
-local function read_all(reader)
-  local pieces = {}
-  repeat
-    local piece = reader()
-    pieces[#pieces + 1] = piece
-  until piece == nil or piece == ""
-  return concat(pieces)
-end
+local any_load, pcall = load, pcall
 function load(chunk, name, ...)
   if type(chunk) == "function" then
     local ok, text = pcall(read_all, chunk)

@@ -1,0 +1,198 @@
+//! Lua values that Rust keeps for a while.
+//!
+//! Each has a slot in the registry. A slot is never given back to Lua, only reused, which takes one
+//! store where `luaL_ref` and `luaL_unref` take several.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::rc::Rc;
+
+use mlua::ffi;
+
+use super::pinned::altered;
+use super::{Pinned, Scalar, Shared, Stack, Table, Value, api, finalize, version};
+use crate::error::Result;
+
+struct Slot {
+    shared: Rc<Shared>,
+    key: c_int,
+    /// The script version that its value belongs to, for the few that have one.
+    version: Cell<Option<Version>>,
+    /// While it is in a pile, the slot below it.
+    below: Pile,
+}
+
+/// Slots that no [`Ref`] has.
+#[derive(Default)]
+struct Pile(Cell<Option<Rc<Slot>>>);
+
+impl Pile {
+    #[inline(always)]
+    fn push(&self, slot: Rc<Slot>) {
+        slot.below.0.swap(&self.0);
+        // It held nothing, as the slot was in no pile.
+        std::mem::forget(self.0.replace(Some(slot)));
+    }
+
+    #[inline(always)]
+    fn pop(&self) -> Option<Rc<Slot>> {
+        self.0.take().inspect(|slot| slot.below.0.swap(&self.0))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct References {
+    free: Pile,
+    /// Slots that were let go of while Luau was sweeping, and still hold their values.
+    swept: Pile,
+}
+
+impl References {
+    /// Drops the spare slots, each of which keeps the `Shared` that has them.
+    pub(super) fn clear(&self) {
+        while self.free.pop().or_else(|| self.swept.pop()).is_some() {}
+    }
+}
+
+/// One run of a script's top level. It is retired when a reload replaces it, or when it fails.
+#[derive(Clone, Default)]
+pub(crate) struct Version(Rc<Cell<bool>>);
+
+impl Version {
+    pub(crate) fn retire(&self) {
+        self.0.set(true);
+    }
+}
+
+/// A value that is kept until this and its clones are dropped. Users may carry it to another state.
+#[derive(Clone)]
+pub(crate) struct Ref(Rc<Slot>);
+
+impl Ref {
+    #[inline(always)]
+    pub(crate) fn new(value: Value<'_>) -> Result<Self> {
+        assert!(!value.is_nil());
+        let stack = value.stack;
+        let Some(this) = stack.shared.references.free.pop().map(Self) else {
+            return Self::in_new_slot(value);
+        };
+        // SAFETY: the registry has the key, so nothing is allocated.
+        unsafe {
+            if !stack.shared.registry.try_set(this.0.key.into(), stack.state(), value.index) {
+                value.put()?;
+                stack.pop_into_slot(this.0.key);
+            }
+        }
+        Ok(this)
+    }
+
+    #[cold]
+    fn in_new_slot(value: Value<'_>) -> Result<Self> {
+        let (key, shared) = (Pinned::new(value)?.reference, value.stack.shared.handle());
+        Ok(Self(Rc::new(Slot { shared, key, version: Cell::new(None), below: Pile::default() })))
+    }
+
+    /// Makes the value part of the script whose top level is running, if there is one.
+    #[inline(always)]
+    pub(crate) fn in_loading_version(self) -> Self {
+        if let Some(version) = &*self.shared().loading.borrow() {
+            std::hint::cold_path();
+            self.0.version.set(Some(version.clone()));
+        }
+        self
+    }
+
+    /// Whether the value is part of a script version that is retired.
+    #[inline(always)]
+    pub(crate) fn is_retired(&self) -> bool {
+        self.0.version.take().is_some_and(|version| {
+            let is_retired = version.0.get();
+            self.0.version.set(Some(version));
+            is_retired
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn shared(&self) -> &Shared {
+        &self.0.shared
+    }
+
+    #[inline(always)]
+    pub(crate) fn push<'a>(&self, stack: Stack<'a>) -> Result<Value<'a>> {
+        self.put(stack).map(|()| stack.last())
+    }
+
+    /// See [`Pinned::put`].
+    #[inline(always)]
+    pub(crate) fn put(&self, stack: Stack<'_>) -> Result<()> {
+        stack.shared.check_same(self.shared(), "value")?;
+        stack.reserve(1)?;
+        let (state, key) = (stack.state(), self.0.key);
+        // SAFETY: there is room, and the registry is a table.
+        unsafe {
+            if !stack.shared.registry.try_push(key.into(), state) {
+                api::push_element(state, ffi::LUA_REGISTRYINDEX, version::registry_key(key).into());
+            }
+        }
+        stack.moved(1);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_table<'a>(&self, stack: Stack<'a>) -> Result<Table<'a>> {
+        self.push(stack)?.table().ok_or_else(altered)
+    }
+}
+
+impl Drop for Ref {
+    #[inline]
+    fn drop(&mut self) {
+        let shared = self.shared();
+        // A state that is closing frees the value anyway.
+        if Rc::strong_count(&self.0) == 1
+            && let Some(_open) = shared.lua.try_upgrade()
+        {
+            self.0.version.take();
+            match finalize::is_sweeping() {
+                true => shared.references.swept.push(Rc::clone(&self.0)),
+                false => shared.with_stack(|stack| stack.release(Rc::clone(&self.0))),
+            }
+        }
+    }
+}
+
+impl Stack<'_> {
+    /// # Safety
+    ///
+    /// A value is on top, and the registry has a slot with this key.
+    #[inline(always)]
+    unsafe fn pop_into_slot(self, key: c_int) {
+        let key = version::registry_key(key).into();
+        // SAFETY: by the caller's promise, nothing is allocated.
+        unsafe { ffi::lua_rawseti(self.state(), ffi::LUA_REGISTRYINDEX, key) };
+        self.moved(-1);
+    }
+
+    /// Lets go of the value in a slot, and frees that for reuse.
+    #[inline(always)]
+    fn release(self, slot: Rc<Slot>) {
+        // SAFETY: the registry has the key, so nothing is allocated.
+        unsafe {
+            let is_cleared =
+                self.shared.registry.try_set_scalar(slot.key.into(), Scalar::Boolean(false));
+            if !is_cleared && self.push_bool(false).is_ok() {
+                self.pop_into_slot(slot.key);
+            }
+        }
+        self.shared.references.free.push(slot);
+    }
+
+    #[inline(always)]
+    pub(super) fn release_swept(self) {
+        while cfg!(feature = "luau")
+            && let Some(slot) = self.shared.references.swept.pop()
+        {
+            self.release(slot);
+        }
+    }
+}
