@@ -18,8 +18,8 @@ fn format_time(time: f64) -> String {
 
 pub fn heading(options: &Options) {
     if options.markdown {
-        println!("| Row | One operation | halua | mlua | × mlua | Target | × C |");
-        println!("|---|---|--:|--:|--:|--:|--:|");
+        println!("| Row | One operation | halua | mlua | × mlua | Target | Ceiling | × C |");
+        println!("|---|---|--:|--:|--:|--:|--:|--:|");
         return;
     }
     println!(
@@ -32,26 +32,27 @@ pub fn heading(options: &Options) {
         println!("Each run is inside a coroutine.");
     }
     println!(
-        "\n{:<16}{:>10}{:>10}{:>9}{:>8}{:>9}{:>8}",
-        "row", "halua", "mlua", "C API", "x C", "x mlua", "target"
+        "\n{:<16}{:>10}{:>10}{:>9}{:>8}{:>9}{:>9}{:>8}",
+        "row", "halua", "mlua", "C API", "x C", "ceiling", "x mlua", "target"
     );
 }
 
 pub fn line(options: &Options, timing: &Timing) {
-    let &Timing { row, halua, mlua, c } = timing;
+    let &Timing { row, halua, mlua, c, bare } = timing;
     let (name, target, ratio) = (row.name, row.target(), format_ratio(timing.ratio()));
     let over_c = c.map(|c| format_ratio(c / halua)).unwrap_or_default();
+    let ceiling = bare.map(|bare| format_ratio(mlua / bare)).unwrap_or_default();
     if options.markdown {
         let (what, halua, mlua) = (row.description, format_time(halua), format_time(mlua));
         let missed = if timing.meets_target() { "" } else { " (missed)" };
         println!(
-            "| `{name}` | {what} | {halua} | {mlua} | **{ratio}** | {target}{missed} | {over_c} |"
+            "| `{name}` | {what} | {halua} | {mlua} | **{ratio}** | {target}{missed} | {ceiling} | {over_c} |"
         );
     } else {
         let c = c.map(|c| format!("{c:.1}")).unwrap_or_default();
         let met = verdict(timing.meets_target());
         println!(
-            "{name:<16}{halua:>10.1}{mlua:>10.1}{c:>9}{over_c:>8}{ratio:>9}{target:>8.1}  {met}"
+            "{name:<16}{halua:>10.1}{mlua:>10.1}{c:>9}{over_c:>8}{ceiling:>9}{ratio:>9}{target:>8.1}  {met}"
         );
     }
 }

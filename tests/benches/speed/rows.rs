@@ -34,6 +34,8 @@ pub struct Row {
     pub operations: usize,
     /// Whether the C binding has this row.
     pub in_c: bool,
+    /// Whether its unavoidable part is timed too, which gives a ceiling for its ratio.
+    pub has_ceiling: bool,
 }
 
 impl Row {
@@ -56,10 +58,23 @@ impl Row {
     const fn also_in_c(self) -> Self {
         Self { in_c: true, ..self }
     }
+
+    const fn with_ceiling(self) -> Self {
+        Self { has_ceiling: true, ..self }
+    }
 }
 
 const fn core(name: &'static str, target: f64, count: usize, description: &'static str) -> Row {
-    Row { name, description, suite: Suite::Core, target, count, operations: 1, in_c: false }
+    Row {
+        name,
+        description,
+        suite: Suite::Core,
+        target,
+        count,
+        operations: 1,
+        in_c: false,
+        has_ceiling: false,
+    }
 }
 
 const fn frame(name: &'static str, target: f64, description: &'static str) -> Row {
@@ -98,10 +113,10 @@ pub const ROWS: &[Row] = &[
     core("data_in", 2.0, 20_000, "A five-field table into a struct"),
     core("data_out", 2.0, 20_000, "A struct into a five-field table"),
     core("map_in10", 2.0, 10_000, "Ten entries into a `HashMap`"),
-    core("map_out10", 2.0, 10_000, "Ten entries out of a `HashMap`"),
+    core("map_out10", 2.0, 10_000, "Ten entries out of a `HashMap`").with_ceiling(),
     core("variadic5", 2.0, 50_000, "Five variadic arguments"),
-    core("callback", 2.0, 50_000, "Lua calls Rust, which calls Lua").also_in_c(),
-    core("call", 2.0, 50_000, "Rust calls a Lua function").also_in_c(),
+    core("callback", 2.0, 50_000, "Lua calls Rust, which calls Lua").also_in_c().with_ceiling(),
+    core("call", 2.0, 50_000, "Rust calls a Lua function").also_in_c().with_ceiling(),
     core("element_get", 2.0, 50_000, "Read an element of a `Vec` field"),
     core("element_set", 2.0, 50_000, "Write an element of a `Vec` field"),
     core("operator", 2.0, 50_000, "`a + b` on objects"),
@@ -109,16 +124,16 @@ pub const ROWS: &[Row] = &[
     frame("ecs_tick10k", 7.0, "`tick10k` on the host's own data"),
     core("spawn_despawn", 1.0, 50_000, "Spawn and despawn an entity"),
     call("long_str_arg", 2.0, 10_000, "A `&str` argument of 4 KiB"),
-    call("long_str_ret", 2.0, 5_000, "A `String` result of 4 KiB"),
+    call("long_str_ret", 2.0, 5_000, "A `String` result of 4 KiB").with_ceiling(),
     call("utf8_arg", 2.0, 50_000, "A short non-ASCII `&str` argument"),
-    call("utf8_ret", 2.0, 20_000, "A short non-ASCII `String` result"),
+    call("utf8_ret", 2.0, 20_000, "A short non-ASCII `String` result").with_ceiling(),
     call("long_utf8_arg", 2.0, 1_000, "A non-ASCII `&str` argument of 4 KiB"),
     call("mixed_args", 2.0, 50_000, "Integers and floats, some given as the other kind"),
     call("optional_args", 2.0, 15_000, "Optional arguments: missing, `nil` and given").per(3),
     call("overload", 2.0, 15_000, "One of three overloads, in turn").per(3),
     call("enum_str", 2.0, 20_000, "An enum in and out, as a string"),
-    call("closure", 2.0, 50_000, "A bound closure with state"),
-    call("iterator100", 2.0, 500, "Loop over a returned iterator of 100 items"),
+    call("closure", 2.0, 50_000, "A bound closure with state").with_ceiling(),
+    call("iterator100", 2.0, 500, "Loop over a returned iterator of 100 items").with_ceiling(),
     call("call_by_name", 2.0, 20_000, "Rust calls a Lua function by its name"),
     call("failing_call", 2.0, 2_000, "A function returns `Err`, under `pcall`"),
     call("bad_argument", 2.0, 2_000, "A wrong argument, under `pcall`"),
@@ -126,8 +141,8 @@ pub const ROWS: &[Row] = &[
     call("wide_data_out", 2.0, 1_000, "A struct into a 100-field table"),
     list("numbers_in10k", 2.0, 20, "10,000 floats into a `Vec`"),
     list("numbers_out10k", 2.0, 20, "10,000 floats out of a `Vec`"),
-    list("strings_in10k", 2.0, 4, "10,000 strings into a `Vec`"),
-    list("strings_out10k", 2.0, 4, "10,000 strings out of a `Vec`"),
+    list("strings_in10k", 2.0, 4, "10,000 strings into a `Vec`").with_ceiling(),
+    list("strings_out10k", 2.0, 4, "10,000 strings out of a `Vec`").with_ceiling(),
     list("structs_in10k", 2.0, 2, "10,000 three-field tables into a `Vec`"),
     list("structs_out10k", 2.0, 2, "10,000 three-field structs out of a `Vec`"),
     object("long_name_get", 2.0, 50_000, "Read a property with a 49-byte name"),
@@ -143,8 +158,8 @@ pub const ROWS: &[Row] = &[
     object("list_obj_set", 2.0, 200, "Write `squad.units[i].hp`, of 100 units").per(100),
     object("map_get", 2.0, 500, "Read an entry of a `HashMap` field").per(100),
     object("map_set", 2.0, 500, "Write an entry of a `HashMap` field").per(100),
-    object("list_iter100", 2.0, 500, "Loop over a `Vec` field of 100 elements"),
-    object("map_iter100", 2.0, 200, "Loop over a `HashMap` field of 100 entries"),
+    object("list_iter100", 2.0, 500, "Loop over a `Vec` field of 100 elements").with_ceiling(),
+    object("map_iter100", 2.0, 200, "Loop over a `HashMap` field of 100 entries").with_ceiling(),
     core("game", 2.0, 2, "One of 3,500 entities that steer, shoot, spawn and despawn")
         .of(Suite::Game)
         .per(game::ENTITIES),

@@ -19,6 +19,7 @@ pub struct Timing {
     pub halua: f64,
     pub mlua: f64,
     pub c: Option<f64>,
+    pub bare: Option<f64>,
 }
 
 impl Timing {
@@ -55,11 +56,16 @@ pub fn best_of(
     best
 }
 
-type BindC = fn(bool) -> mlua::Result<Binding>;
+/// Makes the contenders that are written on Lua's C API.
+#[derive(Clone, Copy)]
+pub struct InC {
+    pub checked: fn(&Row) -> mlua::Result<Binding>,
+    pub bare: fn(&Row) -> mlua::Result<Binding>,
+}
 
-/// halua, mlua, and C if it has the row. Each row gets new states, so that none inherits another's
+/// halua, mlua, and then those of `in_c` that have the row. Each row gets new states, so that none inherits another's
 /// heap.
-fn bind(row: &Row, interface: Interface, in_c: Option<BindC>) -> halua::Result<Vec<Binding>> {
+fn bind(row: &Row, interface: Interface, in_c: Option<InC>) -> halua::Result<Vec<Binding>> {
     let crowded = row.suite == Suite::Crowd;
     let mut bindings = Vec::from(match row.suite {
         Suite::Core | Suite::Crowd => {
@@ -70,7 +76,10 @@ fn bind(row: &Row, interface: Interface, in_c: Option<BindC>) -> halua::Result<V
         Suite::Game => game::bind(interface)?,
         Suite::Startup => startup::bind()?,
     });
-    bindings.extend(in_c.filter(|_| row.in_c).map(|bind| bind(crowded)).transpose()?);
+    if let Some(InC { checked, bare }) = in_c {
+        bindings.extend(row.in_c.then(|| checked(row)).transpose()?);
+        bindings.extend(row.has_ceiling.then(|| bare(row)).transpose()?);
+    }
     Ok(bindings)
 }
 
@@ -82,7 +91,9 @@ fn time(row: &'static Row, bindings: Vec<Binding>, in_coroutine: bool) -> Timing
         assert_eq!(pair[0].digest, pair[1].digest, "the bindings disagree on {}", row.name);
     }
     let each = |time: &f64| time / (row.count * row.operations) as f64;
-    Timing { row, halua: each(&times[0]), mlua: each(&times[1]), c: times.get(2).map(each) }
+    let mut in_c = times[2..].iter().map(each);
+    let c = if row.in_c { in_c.next() } else { None };
+    Timing { row, halua: each(&times[0]), mlua: each(&times[1]), c, bare: in_c.next() }
 }
 
 /// A function of its own, for `valgrind --tool=callgrind --toggle-collect='*timing::profile'`.
@@ -92,8 +103,8 @@ fn profile(row: &Row, binding: &mut Binding, in_coroutine: bool) {
     println!("{}: {} operations", row.name, 10 * row.count * row.operations);
 }
 
-/// Times the rows that `options` wants, and prints them. `in_c` makes the C API binding, if any.
-pub fn run(options: &Options, in_c: Option<BindC>) -> halua::Result<Vec<Timing>> {
+/// Times the rows that `options` wants, and prints them.
+pub fn run(options: &Options, in_c: Option<InC>) -> halua::Result<Vec<Timing>> {
     let interface = options.interface;
     report::heading(options);
     let mut timings = Vec::new();

@@ -10,6 +10,7 @@ use std::ffi::{CStr, c_int};
 use mlua::Result;
 use mlua::ffi::*;
 
+use crate::rows::{Row, Suite};
 use crate::work::{self, Binding, CUBE_SCRIPT, ENTITIES};
 
 type Vec3 = [f64; 3];
@@ -33,6 +34,7 @@ const FIELDS: c_int = 3;
 /// Declares functions whose whole body is C API calls.
 macro_rules! c_functions {
     ($(fn $name:ident($l:ident $(, $arg:ident: $ty:ty)*) -> $result:ty $body:block)*) => {$(
+        #[allow(improper_ctypes_definitions, reason = "only Rust calls those with further parameters")]
         unsafe extern "C-unwind" fn $name($l: *mut lua_State $(, $arg: $ty)*) -> $result {
             // SAFETY: Lua calls these with a valid state and room for twenty values, and each checks
             // its arguments before it uses them.
@@ -40,8 +42,9 @@ macro_rules! c_functions {
         }
     )*};
 }
+pub(crate) use c_functions;
 
-unsafe fn text<'a>(l: *mut lua_State, index: c_int) -> &'a [u8] {
+pub unsafe fn text<'a>(l: *mut lua_State, index: c_int) -> &'a [u8] {
     let mut len = 0;
     // SAFETY: the call returns a string of that length, or raises.
     unsafe { std::slice::from_raw_parts(luaL_checklstring(l, index, &mut len).cast(), len) }
@@ -243,8 +246,9 @@ c_functions! {
     }
 }
 
-/// A state with 10,000 live entities if `crowded`, and else with one.
-pub fn bind(crowded: bool) -> Result<Binding> {
+/// A state with 10,000 live entities for a row on a crowd, and else with one.
+pub fn bind(row: &Row) -> Result<Binding> {
+    let crowded = row.suite == Suite::Crowd;
     let lua = crate::new_state();
     let functions: [(&CStr, lua_CFunction); 13] = [
         (c"add", add),

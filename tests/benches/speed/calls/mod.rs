@@ -7,15 +7,14 @@ use crate::options::Interface;
 use crate::work::Binding;
 
 pub const LIST_LENGTH: usize = 10_000;
-const WORKLOADS: &str = include_str!("workloads.lua");
+pub const WORKLOADS: &str = include_str!("workloads.lua");
 
 pub fn bind(interface: Interface) -> halua::Result<[Binding; 2]> {
     Ok([with_halua::bind(interface)?, with_mlua::bind()?])
 }
 
 /// The Rust functions behind the rows, so that both bindings do the same work.
-mod work {
-
+pub mod work {
     pub fn weigh(count: i64, mass: f64, crates: u32, tare: f32) -> f64 {
         count as f64 * mass + f64::from(crates) * f64::from(tare)
     }
