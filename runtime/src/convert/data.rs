@@ -185,9 +185,9 @@ impl Reader<'_> {
     pub fn field<T>(&mut self, n: usize, read: impl FnOnce(Value<'_>) -> Result<T>) -> Result<T> {
         let stack = self.table.value().stack();
         let scope = stack.scope();
-        self.table.put_pinned(&self.keys[n])?;
+        let is_nil = self.table.put_pinned(&self.keys[n])?;
         let mut value = scope.first();
-        if !value.is_nil() {
+        if !is_nil {
             self.found += 1;
         } else if self.table.has_metatable()? {
             value = self.table.value().lookup(self.keys[n].push(stack)?)?;

@@ -183,9 +183,9 @@ macro_rules! scalars {
 }
 
 scalars! {
-    f64, "number", Scalar::Float(_), float, wide, Scalar::Float, Value::mismatch;
+    f64, "number", Scalar::Float(_), float, Scalar::number, Scalar::Float, Value::mismatch;
     f32, "number", Scalar::Float(_), float, narrow, Scalar::Float, bad_narrow;
-    bool, "boolean", Scalar::Boolean(_), Value::scalar, boolean, Scalar::Boolean, Value::mismatch;
+    bool, "boolean", Scalar::Boolean(_), Value::scalar, Scalar::boolean, Scalar::Boolean, Value::mismatch;
 }
 
 /// Any number, without asking which kind it is.
@@ -195,17 +195,8 @@ fn float(value: Value<'_>) -> Option<Scalar> {
 }
 
 #[inline(always)]
-fn wide(scalar: Scalar) -> Option<f64> {
-    match scalar {
-        Scalar::Float(float) => Some(float),
-        Scalar::Integer(integer) => Some(integer as f64),
-        Scalar::Boolean(_) => None,
-    }
-}
-
-#[inline(always)]
 fn narrow(scalar: Scalar) -> Option<f32> {
-    let wide = wide(scalar)?;
+    let wide = scalar.number()?;
     Some(wide as f32).filter(|narrow| narrow.is_finite() || !wide.is_finite())
 }
 
@@ -216,14 +207,6 @@ fn bad_narrow(value: Value<'_>, expected: &str) -> Error {
             Error::conversion(format_args!("{} is too large for a 32-bit float", value.shown()))
         }
         None => value.mismatch(expected),
-    }
-}
-
-#[inline(always)]
-fn boolean(scalar: Scalar) -> Option<bool> {
-    match scalar {
-        Scalar::Boolean(boolean) => Some(boolean),
-        _ => None,
     }
 }
 

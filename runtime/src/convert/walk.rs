@@ -48,6 +48,7 @@ pub(crate) fn push_key_walk<'a, K: Keyed>(
 struct Step<K>(PhantomData<K>);
 
 impl<K: Keyed> Native for Step<K> {
+    #[inline(always)]
     fn call(stack: Stack<'_>) -> Result<c_int> {
         // SAFETY: this function is pushed with a walk.
         let Walk { keyed, visited } = unsafe { stack.data::<Walk<K>>() };

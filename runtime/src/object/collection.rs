@@ -1,14 +1,15 @@
 //! The metamethods and methods of list and map views.
 
+use std::any::TypeId;
 use std::ffi::{CStr, c_int};
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
 use super::create::link_to_views;
-use super::list::fixed;
 use super::members::CopyOf;
-use super::ty::{Collection, Form, Node};
-use super::wording::{borrow, path};
+use super::ty::{Collection, Form, Node, Order};
+use super::wording::{borrow, fixed, path};
 use crate::convert::{Keyed, Mode, SNAPSHOT, Slot, method_name, push_key_walk};
 use crate::error::{Error, Result, words};
 use crate::stack::{Entry, Glance, Kind, Native, Pinned, Quick, Scalar, Stack, Value, Via};
@@ -66,10 +67,12 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     fn get(self, key: Value<'a>) -> Result<Value<'a>> {
+        let index = key.index();
         // SAFETY: the operations are those of the node, which is at index 1.
-        let read = unsafe { (self.operations.get)(self.node, key) };
-        read.map_err(|error| self.failed("read", Some(key), error))?;
-        Ok(self.stack.last())
+        match unsafe { (self.operations.get)(self.node, key) } {
+            Ok(()) => Ok(self.stack.last()),
+            Err(error) => Err(self.failed("read", Some(self.stack.at(index)), error)),
+        }
     }
 
     fn insert(self, key: Value<'a>, value: Value<'a>) -> Result<c_int> {
@@ -304,11 +307,14 @@ impl Native for Pairs {
     fn call(stack: Stack<'_>) -> Result<c_int> {
         struct Stepper(Pinned);
         let view = View::first(stack)?;
-        let Some(keys) = view.operations.keys else {
-            let pin = || Pinned::new(stack.push_function(Entry::quick::<NextElement>())?);
-            stack.stored(0, || pin().map(Stepper).map(Rc::new))?.0.push(stack)?;
-            stack.at(1).push()?;
-            return stack.push(0).map(|_| 3);
+        let keys = match view.operations.order {
+            Order::Keys(keys) => keys,
+            Order::Positions(_, step) => {
+                let pin = || Pinned::new(stack.push_function(step)?).map(Stepper).map(Rc::new);
+                stack.stored(std::ptr::from_ref(view.operations).addr(), pin)?.0.put(stack)?;
+                stack.at(1).put()?;
+                return stack.push(0).map(|_| 3);
+            }
         };
         let guard = borrow(view.node, false).map_err(|error| view.failed("read", None, error))?;
         // SAFETY: the guard borrows the map that the operations were made for.
@@ -333,22 +339,42 @@ impl Keyed for MapWalk {
 
 /// Steps through a list by position, so that the list may change meanwhile. Like `pairs` on a
 /// table, it passes over nils.
-struct NextElement;
+pub(super) struct NextElement<L>(PhantomData<L>);
 
-impl Quick for NextElement {
+/// A type of list.
+pub(super) trait Listed: 'static {
+    /// Answers with the number or boolean at position `n`, or declines.
+    ///
+    /// # Safety
+    ///
+    /// `list` is of this type, and is free to read.
+    unsafe fn read_quickly(list: *mut u8, n: usize, glance: Glance<'_>) -> Option<c_int>;
+}
+
+impl<L: Listed> Quick for NextElement<L> {
     const ARGS: c_int = 2;
 
     #[inline(always)]
     fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
-        let (index, list) =
-            (glance.position()?.checked_add(1)?, Glimpse::of::<FAR>(glance, false)?);
-        // SAFETY: a quick read only answers, or declines.
-        unsafe { glance.answer_two(Scalar::Integer(index), || list.access(index)) }
+        let (last, list) = (glance.position()?, Glimpse::of::<FAR>(glance, false)?);
+        if !matches!(list.operations.order, Order::Positions(own, _) if own == TypeId::of::<L>()) {
+            return None;
+        }
+        let (index, n) = (Scalar::Integer(last.checked_add(1)?), usize::try_from(last).ok()?);
+        // SAFETY: the list is an `L` that is free to read. A quick read only answers, or declines.
+        unsafe { glance.answer_two(index, || L::read_quickly(list.data, n, glance)) }
     }
 }
 
-impl Native for NextElement {
+impl<L> Native for NextElement<L> {
     fn call(stack: Stack<'_>) -> Result<c_int> {
+        View::next_element(stack)
+    }
+}
+
+impl View<'_> {
+    #[inline(never)]
+    fn next_element(stack: Stack<'_>) -> Result<c_int> {
         let view = View::first(stack)?;
         let mut position: usize = stack.at(2).get()?;
         while position < view.len()? {

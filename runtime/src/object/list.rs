@@ -1,18 +1,20 @@
 //! Live views of `Vec`, `VecDeque`, arrays and boxed slices.
 
+use std::any::TypeId;
 use std::collections::VecDeque;
 use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::cell::{Key, Lock};
+use super::collection::{Listed, NextElement};
 use super::lens::{Lens, Live, View, part};
 use super::spot::{Spot, Views};
-use super::ty::{Collection, Form, Node, Shortcut, Type};
-use super::wording::borrow;
+use super::ty::{Collection, Form, Node, Order, Shortcut, Type};
+use super::wording::{borrow, fixed};
 use crate::convert::{Each, Filled, Slot, ToLua, read_array, read_vec, write_list};
 use crate::error::{Error, Result};
-use crate::stack::{Glance, Scale, Value, WeakTable};
+use crate::stack::{Entry, Glance, Scale, Value, WeakTable};
 
 /// A container that a list view can show.
 pub trait List: ToLua + Sized + 'static {
@@ -175,11 +177,6 @@ impl<T: ToLua + 'static> List for Box<[T]> {
 }
 
 #[cold]
-pub(super) fn fixed(len: usize) -> Error {
-    Error::access(format_args!("its length is fixed at {len}"))
-}
-
-#[cold]
 fn out_of_range(len: usize) -> Error {
     Error::access(format_args!("index out of range; the length is {len}"))
 }
@@ -230,6 +227,14 @@ unsafe impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> Lens for Lis
     }
 }
 
+impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> Listed for ListOf<C, L, NUMBERS> {
+    #[inline(always)]
+    unsafe fn read_quickly(list: *mut u8, n: usize, glance: Glance<'_>) -> Option<c_int> {
+        // SAFETY: by the caller's promise.
+        unsafe { Self::quickly::<false>(list, n, glance) }
+    }
+}
+
 /// A Lua index, counted from 0. One below 1 becomes a position that no list has.
 #[inline(always)]
 fn position(key: Value<'_>) -> Result<usize> {
@@ -252,7 +257,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
             set: Self::set,
             insert: Self::insert,
             remove: Self::remove,
-            keys: None,
+            order: Order::Positions(TypeId::of::<Self>(), Entry::quick::<NextElement<Self>>()),
             is_fixed: C::IS_FIXED,
             has_sure_views: matches!(L::VIEW, Some(View { optional: false, .. })),
             quick: Some([Self::quickly::<false>, Self::quickly::<true>]),
@@ -278,6 +283,7 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
         }
     }
 
+    #[inline(always)]
     unsafe fn quickly<const WRITE: bool>(
         list: *mut u8,
         n: usize,

@@ -11,7 +11,7 @@ use super::create::push_keeper;
 use super::lens::{Lens, Live, Plain, View, part};
 use super::list::trimming;
 use super::spot::{Spot, Taken};
-use super::ty::{Collection, Form, Node, Type};
+use super::ty::{Collection, Form, Node, Order, Type};
 use crate::convert::{Filled, FromLua, Slot, ToLua, read_map, write_list_of};
 use crate::error::Result;
 use crate::stack::{Kind, Scale, Value};
@@ -123,7 +123,7 @@ impl<M: Map, L: Lens<Value = M::Item>> MapOf<M, L> {
             set: Self::set,
             insert: Self::set,
             remove: Self::remove,
-            keys: Some(Self::keys),
+            order: Order::Keys(Self::keys),
             is_fixed: false,
             has_sure_views: false,
             quick: None,

@@ -1,5 +1,6 @@
 //! Types with their Rust type erased. One dispatcher serves them all through these descriptors.
 
+use std::any::TypeId;
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::ptr::NonNull;
@@ -8,7 +9,7 @@ use super::cell::{Holding, NodeRef};
 use crate::convert::{Body, Filled, Slot, ToLua};
 use crate::describe::{Function, Item, Note};
 use crate::error::{EntityId, Result};
-use crate::stack::{Glance, Marked, Scale, Stack, Value, Via, shrink_by};
+use crate::stack::{Entry, Glance, Marked, Scale, Stack, Value, Via, shrink_by};
 
 /// The cell at the start of each of halua's userdata.
 pub(crate) type Node<'a> = NodeRef<'a, Type>;
@@ -139,14 +140,21 @@ pub(super) struct Collection {
     pub(super) insert: Store,
     /// Leaves the removed element, or nil, on top.
     pub(super) remove: Operation,
-    /// For a map: fills a slot with the list of its keys.
-    pub(super) keys: Option<CopyOut>,
+    pub(super) order: Order,
     /// Whether its length cannot change.
     pub(super) is_fixed: bool,
     /// Whether every element that is there shows as a view.
     pub(super) has_sure_views: bool,
     /// For a list: the quick forms of `get` and `set`, which decline all but numbers and booleans.
     pub(super) quick: Option<[QuickOperation; 2]>,
+}
+
+/// How a loop goes through a collection.
+pub(super) enum Order {
+    /// A list's type, and the function that steps through that type.
+    Positions(TypeId, Entry),
+    /// Fills a slot with the list of a map's keys.
+    Keys(CopyOut),
 }
 
 pub(super) const fn dropper<T>() -> Option<unsafe fn(*mut u8)> {

@@ -58,6 +58,11 @@ pub(crate) fn explain(node: Node<'_>, refusal: Refusal<'_, Type>) -> Error {
     })
 }
 
+#[cold]
+pub(super) fn fixed(len: usize) -> Error {
+    Error::access(format_args!("its length is fixed at {len}"))
+}
+
 /// What a view shows, from the nearest struct down: `Cube.inventory[2]`.
 #[cold]
 pub(super) fn path(node: Node<'_>) -> String {

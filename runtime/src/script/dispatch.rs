@@ -12,7 +12,9 @@ use super::world::{ClassData, Definition, Instance, Metamethods, World, despawne
 use crate::call::push_again;
 use crate::error::{Error, Result, words};
 use crate::object::{CHILDREN_OF_ROOT, Found, Members, Node, Stage};
-use crate::stack::{Entry, Glance, Native, Pinned, Quick, Stack, Table, Value, Via, tables_ignore};
+use crate::stack::{
+    Entry, Glance, Native, Pinned, Quick, Stack, Table, Template, Value, Via, tables_ignore,
+};
 
 /// The methods that every entity has, unless its class or its Rust type has one of the same name.
 const BUILT_IN: [(&[u8], Entry); 2] =
@@ -50,7 +52,7 @@ impl Metamethods {
         stack.push_function_with(Entry::quick::<IndexPastCache>(), class)?;
         of_cache.pop_field(c"__index")?;
         Ok(Self {
-            entries,
+            template: Template::new(stack, entries)?,
             index_key: text("__index")?,
             index_when_dead: function(Entry::of::<IndexWhenDead>())?,
             of_cache: Pinned::new(of_cache.value())?,

@@ -10,7 +10,7 @@ use super::world::{ClassData, Instance, World};
 use crate::call::{Quoted, invoke_checked};
 use crate::convert::{FromLua, ToLua};
 use crate::error::{Error, Result};
-use crate::object::{Holding, LuaEntity, Stage, Tenant, admit, explain, push_root};
+use crate::object::{Holding, LuaEntity, Node, Stage, Tenant, admit, explain, push_root};
 use crate::stack::{Pinned, Stack, Value};
 
 /// Pushes a new entity that owns `value`, which is taken only on success.
@@ -49,7 +49,7 @@ fn create_with<'a, T: LuaEntity, Room>(
     };
     let id = tenant.id;
     let made = push_root::<Room, _>(stack, T::ty(), Holding::Entity, None, tenant)
-        .and_then(|root| Ok((enlist(world, class, root.userdata)?, root)));
+        .and_then(|root| Ok((enlist(world, class, root.userdata, root.node)?, root)));
     let (entity, root) = made.inspect_err(|_| world.release(id))?;
     match value.take() {
         Some(value) => root.fill(value),
@@ -60,21 +60,16 @@ fn create_with<'a, T: LuaEntity, Room>(
 
 /// Pushes the table that stands for `root`, and adds it to its class's list.
 #[inline(always)]
-fn enlist<'a>(world: &World, class: &ClassData, root: Value<'a>) -> Result<Instance<'a>> {
-    let stack = root.stack();
-    let entries = &class.metamethods().entries;
+fn enlist<'a>(
+    world: &World,
+    class: &ClassData,
+    userdata: Value<'a>,
+    root: Node<'a>,
+) -> Result<Instance<'a>> {
+    let stack = userdata.stack();
     let table = stack.push_table(0, 0)?;
-    let mut metatable = stack.push_entries(1, entries.len())?;
-    for (key, value) in entries {
-        key.put(stack)?;
-        value.put(stack)?;
-        metatable.pop()?;
-    }
-    let metatable = metatable.table();
-    root.put()?;
-    metatable.pop_element(1)?;
-    table.value().set_metatable(metatable)?;
-    let entity = Instance::expect(table.value())?;
+    table.value().set_metatable(class.metamethods().template.push_copy(userdata)?)?;
+    let entity = Instance { table, root, tenant: root.tenant().expect("it is an entity's root") };
 
     let list = class.list.push_table(stack)?;
     // Growing the list can run a finalizer that spawns or despawns, so it gets a spare slot first.

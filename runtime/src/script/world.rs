@@ -8,7 +8,7 @@ use super::environment::Filled;
 use super::source::{Run, Source};
 use crate::error::{EntityId, Error, Failure, Result};
 use crate::object::{Members, Node, Stage, Tenant};
-use crate::stack::{Pinned, Stack, Table, Value};
+use crate::stack::{Pinned, Stack, Table, Template, Value};
 
 #[derive(Default)]
 pub(super) struct World {
@@ -70,8 +70,7 @@ pub(super) struct ClassData {
 
 /// What goes into each entity's metatable.
 pub(super) struct Metamethods {
-    /// Keys and values.
-    pub(super) entries: Vec<(Pinned, Pinned)>,
+    pub(super) template: Template,
     pub(super) index_key: Pinned,
     pub(super) index_when_dead: Pinned,
     /// The metatable of the entities' caches.

@@ -1,23 +1,11 @@
 //! Making Lua functions out of Rust code.
 
-use std::any::Any;
-use std::cell::RefCell;
 use std::ffi::c_int;
-use std::marker::PhantomData;
-use std::ptr::NonNull;
-use std::rc::Rc;
 
 use mlua::ffi;
 
-use super::{
-    Entry, Finalize, Finalizer, Kind, Metatable, Native, Stack, Table, USERDATA_ALIGN, Value,
-    links, prim, version,
-};
-use crate::error::{Error, Result};
-
-/// The memory of the userdata that owns a Rust closure. It is emptied by its finalizer, after which a
-/// resurrected function may still be called.
-type Holder = RefCell<Option<Box<dyn Any>>>;
+use super::{Entry, Kind, Stack, Table, USERDATA_ALIGN, Value, links, prim, version};
+use crate::error::Result;
 
 /// The number of the first captured value of a function that owns its data.
 pub(crate) const FIRST_WITH_DATA: c_int = 3;
@@ -56,7 +44,12 @@ impl<'a> Stack<'a> {
     }
 
     /// Pops the userdata whose `memory` is a new function's data, and `captured` values below it.
-    fn push_owning<T>(self, entry: Entry, memory: *const T, captured: c_int) -> Result<Value<'a>> {
+    pub(super) fn push_owning<T>(
+        self,
+        entry: Entry,
+        memory: *const T,
+        captured: c_int,
+    ) -> Result<Value<'a>> {
         let first = self.top() - captured;
         self.insert(first);
         self.push_address(memory)?;
@@ -96,35 +89,6 @@ impl<'a> Stack<'a> {
         unsafe { ffi::lua_pushvalue(self.state(), ffi::lua_upvalueindex(n + 1)) };
         self.moved(1);
         Ok(self.last())
-    }
-
-    /// Pushes a function that owns `body`, and drops it when it is collected.
-    #[inline]
-    pub(crate) fn push_boxed<F>(self, body: F) -> Result<Value<'a>>
-    where
-        F: Fn(Stack<'_>) -> Result<c_int> + 'static,
-    {
-        self.push_holding(Box::new(body), Entry::of::<CallBoxed<F>>())
-    }
-
-    /// `entry` is the `CallBoxed` of the closure's own type.
-    fn push_holding(self, closure: Box<dyn Any>, entry: Entry) -> Result<Value<'a>> {
-        struct OfHolders(Metatable);
-        let OfHolders(metatable) = self.stored(0, || {
-            let metatable = self
-                .push_metatable("closure")?
-                .into_metatable(Some(Finalizer::of::<DropBoxed>()))?;
-            Ok(Rc::new(OfHolders(metatable)))
-        })?;
-        // A closing state runs no new finalizers, so the closure would leak.
-        self.shared.lua()?;
-        // SAFETY: the memory is new, and sized and aligned for a `Holder`.
-        let empty =
-            |memory: NonNull<u8>| unsafe { memory.cast::<Holder>().write(Holder::default()) };
-        let holder = self.push_userdata(size_of::<Holder>(), 0, metatable, empty)?.cast::<Holder>();
-        // SAFETY: it was just initialised, and the stack keeps it alive.
-        unsafe { holder.as_ref() }.replace(Some(closure));
-        self.push_owning(entry, holder.as_ptr(), 0)
     }
 }
 
@@ -202,31 +166,5 @@ impl Value<'_> {
         let parameters = unsafe { version::parameters(self.stack.state()) };
         self.stack.recount();
         Ok(parameters)
-    }
-}
-
-struct CallBoxed<F>(PhantomData<F>);
-
-impl<F: Fn(Stack<'_>) -> Result<c_int> + 'static> Native for CallBoxed<F> {
-    #[inline(always)]
-    fn call(stack: Stack<'_>) -> Result<c_int> {
-        // SAFETY: the data is the holder, which the function's next upvalue keeps allocated.
-        let held = unsafe { stack.data::<Holder>() }.borrow();
-        let closure = held.as_deref().ok_or_else(|| Error::access("the function was collected"))?;
-        // SAFETY: `push_boxed` pairs this function with a closure of its own type.
-        let closure = unsafe { &*std::ptr::from_ref(closure).cast::<F>() };
-        closure(stack)
-    }
-}
-
-struct DropBoxed;
-
-impl Finalize for DropBoxed {
-    unsafe fn finalize(memory: NonNull<u8>) -> bool {
-        // SAFETY: the memory is a holder's.
-        let holder = unsafe { memory.cast::<Holder>().as_ref() };
-        // Another finalizer may have resurrected the function, and be calling it.
-        let closure = holder.try_borrow_mut().map(|mut held| held.take());
-        closure.is_ok()
     }
 }

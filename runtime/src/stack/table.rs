@@ -183,13 +183,13 @@ impl<'a> Table<'a> {
         Ok(self.0.stack.last())
     }
 
-    /// Pushes `self[key]`, without saying where.
+    /// Pushes `self[key]`, and says whether it is nil.
     #[inline(always)]
-    pub(crate) fn put_pinned(self, key: &Pinned) -> Result<()> {
+    pub(crate) fn put_pinned(self, key: &Pinned) -> Result<bool> {
         key.put(self.0.stack)?;
         // SAFETY: the slot holds a table, and the key is on top.
-        unsafe { prim::pop_key(self.state(), self.0.index) };
-        Ok(())
+        let found = unsafe { prim::pop_key_for_type(self.state(), self.0.index) };
+        Ok(found == ffi::LUA_TNIL || (found == ffi::LUA_TUSERDATA && self.0.stack.last().is_nil()))
     }
 
     /// Pushes `self[n]`.

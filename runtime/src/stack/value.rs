@@ -175,10 +175,7 @@ impl<'a> Value<'a> {
 
     #[inline(always)]
     pub(crate) fn boolean(self) -> Option<bool> {
-        match self.scalar()? {
-            Scalar::Boolean(boolean) => Some(boolean),
-            _ => None,
-        }
+        self.scalar()?.boolean()
     }
 
     /// For a string of up to [`INTERNED`](super::INTERNED) bytes, an address that all equal strings share.

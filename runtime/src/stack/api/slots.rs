@@ -20,6 +20,23 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    #[inline(always)]
+    pub(crate) fn number(self) -> Option<f64> {
+        match self {
+            Self::Float(float) => Some(float),
+            Self::Integer(integer) => Some(integer as f64),
+            Self::Boolean(_) => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn boolean(self) -> Option<bool> {
+        match self {
+            Self::Boolean(boolean) => Some(boolean),
+            _ => None,
+        }
+    }
+
     /// The integer, if this Lua can hold it exactly.
     #[inline(always)]
     pub(crate) fn exact(integer: i64) -> Option<Self> {

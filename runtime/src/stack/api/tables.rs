@@ -49,6 +49,13 @@ pub(in crate::stack) unsafe fn pop_key(state: *mut lua_State, table: c_int) {
     unsafe { raw_get(state, table) };
 }
 
+/// Like `pop_key`, and gives the value's type.
+#[inline]
+pub(in crate::stack) unsafe fn pop_key_for_type(state: *mut lua_State, table: c_int) -> c_int {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_rawget(state, table) }
+}
+
 #[inline]
 pub(in crate::stack) unsafe fn has_metatable(state: *mut lua_State, table: c_int) -> bool {
     // SAFETY: there is room for the metatable, which is popped at once.
@@ -176,6 +183,12 @@ impl Elements {
 /// Pops a key and a value into a table, if that is sure to be a new key that has room already.
 #[inline]
 pub(in crate::stack) unsafe fn try_pop_entry(_: *mut lua_State, _table: c_int) -> bool {
+    false
+}
+
+/// Gives an empty table the entries of a pinned one, but for its elements, if that is a plain copy.
+#[inline]
+pub(in crate::stack) unsafe fn try_copy_entries(_: *mut lua_State, _table: c_int, _: Pin) -> bool {
     false
 }
 

@@ -153,11 +153,7 @@ pub(in crate::stack) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Op
 #[inline(always)]
 pub(in crate::stack) unsafe fn number(state: *mut lua_State, index: c_int) -> Option<f64> {
     // SAFETY: by the module's contract.
-    match unsafe { scalar(state, index) }? {
-        Scalar::Float(float) => Some(float),
-        Scalar::Integer(integer) => Some(integer as f64),
-        Scalar::Boolean(_) => None,
-    }
+    unsafe { scalar(state, index) }?.number()
 }
 
 #[inline(always)]

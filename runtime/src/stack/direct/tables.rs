@@ -192,13 +192,16 @@ pub(in crate::stack) unsafe fn push_entry(state: *mut lua_State, table: c_int, k
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn pop_key(state: *mut lua_State, table: c_int) {
+pub(in crate::stack) unsafe fn pop_key_for_type(state: *mut lua_State, table: c_int) -> c_int {
     // SAFETY: by the module's contract.
     unsafe {
         let key = (*state.cast::<State>()).top.sub(1);
-        let Some(text) = expected(key, SHORT_STRING) else { return api::pop_key(state, table) };
+        let Some(text) = expected(key, SHORT_STRING) else {
+            return api::pop_key_for_type(state, table);
+        };
         let found = find_text(table_at(state, table), text);
         store(key, found.unwrap_or(value(Payload { integer: 0 }, NIL)));
+        ((*key).tag & TYPE).into()
     }
 }
 
@@ -273,6 +276,23 @@ pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int
         (*state.cast::<State>()).top = key;
     }
     true
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn try_copy_entries(state: *mut lua_State, table: c_int, from: Pin) -> bool {
+    // SAFETY: both are tables with equally many nodes of their own, whose chains are relative. Lua
+    // looks for a free node by its key, so the table's note of where it last found one stays right.
+    unsafe {
+        let (to, from) = (table_at(state, table), from.payload.assume_init().pointer.cast::<Table>());
+        let is_plain = (*to).log_nodes == (*from).log_nodes
+            && (*to).has_own_nodes()
+            && (*to).colour & BLACK == 0;
+        if is_plain {
+            (*to).nodes.copy_from_nonoverlapping((*from).nodes, 1 << (*from).log_nodes);
+            (*to).flags &= !ABSENT_METAMETHODS;
+        }
+        is_plain
+    }
 }
 
 #[inline(always)]

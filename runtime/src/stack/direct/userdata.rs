@@ -35,12 +35,15 @@ unsafe fn memory(userdata: *mut Userdata, wanted: Option<usize>) -> Option<NonNu
             None => std::ptr::eq(first(metatable, LIGHT_USERDATA)?.cast(), &MARK),
         };
         likely(is_ours).then(|| {
-            NonNull::new_unchecked(match (*userdata).user_values {
+            let (count, values) = ((*userdata).user_values, &raw mut (*userdata).values);
+            // With a branch for the usual count, a property's address need not wait for it.
+            NonNull::new_unchecked(match count {
+                _ if wanted.is_some() && likely(count == 1) => values.cast::<Slot>().add(1).cast(),
                 0 => {
                     std::hint::cold_path();
                     (&raw mut (*userdata).memory).cast()
                 }
-                count => (&raw mut (*userdata).values).cast::<Slot>().add(count.into()).cast(),
+                _ => values.cast::<Slot>().add(count.into()).cast(),
             })
         })
     }
