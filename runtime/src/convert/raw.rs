@@ -98,7 +98,7 @@ impl<'f> RawStack<'f> {
     }
 
     fn change(&mut self, change: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
-        if self.stack.top() != self.top {
+        if !self.stack.is_as_counted() || self.stack.top() != self.top {
             return Err(Error::script("cannot change the stack while a conversion is using it"));
         }
         let changed = change(self);
@@ -107,6 +107,9 @@ impl<'f> RawStack<'f> {
     }
 
     fn at(&self, index: i32) -> Result<Value<'f>> {
+        if !self.stack.is_as_counted() {
+            return Err(Error::script("cannot read the stack from inside another call"));
+        }
         let top = self.top.min(self.stack.top());
         match if index < 0 { top + 1 + index } else { index } {
             absolute if (1..=top).contains(&absolute) => Ok(self.stack.at(absolute)),
@@ -132,7 +135,9 @@ struct Raw<F>(PhantomData<F>);
 impl<F: Fn(&mut RawStack<'_>) -> Result<usize> + Stateless> Native for Raw<F> {
     fn call(stack: Stack<'_>) -> Result<c_int> {
         let mut raw = RawStack { stack, top: stack.top() };
-        match Generated::<F>::closure()(&mut raw)? {
+        let count = Generated::<F>::closure()(&mut raw);
+        stack.recount();
+        match count? {
             count if count <= raw.len().min(stack.top() as usize) => Ok(count as c_int),
             count => Err(Error::script(format_args!(
                 "cannot return {count} results (the stack holds {})",

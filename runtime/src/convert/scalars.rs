@@ -96,7 +96,7 @@ macro_rules! integers {
             #[inline(always)]
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
                 let scalar = self.to_scalar().ok_or_else(|| too_large(&{ *self }))?;
-                slot.fill(|stack| stack.push_scalar(scalar))
+                slot.fill_scalar(scalar)
             }
 
             #[inline(always)]
@@ -171,7 +171,7 @@ macro_rules! scalars {
 
             #[inline(always)]
             fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
-                slot.fill(|stack| stack.push_scalar($write((*self).into())))
+                slot.fill_scalar($write((*self).into()))
             }
 
             #[inline(always)]

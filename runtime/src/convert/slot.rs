@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use super::{ToLua, frozen};
 use crate::error::Result;
-use crate::stack::{Entries, Ref, Stack, Table, Value};
+use crate::stack::{Entries, Ref, Scalar, Stack, Table, Value};
 
 /// Ties a proof to the one token that it came from.
 pub(super) type Brand<'a> = PhantomData<fn(&'a ()) -> &'a ()>;
@@ -53,7 +53,9 @@ impl<'s> Slot<'s> {
         write: impl FnOnce(Self) -> Result<Filled<'s>>,
     ) -> Result<Value<'s>> {
         let index = stack.top() + 1;
-        write(Self { stack, mode, brand: PhantomData })?;
+        let filled = write(Self { stack, mode, brand: PhantomData });
+        stack.recount();
+        filled?;
         // A conversion can carry its slot into another, and so have its proof without its value.
         assert!(stack.top() == index, "a slot was filled from inside another conversion");
         Ok(stack.at(index))
@@ -61,6 +63,7 @@ impl<'s> Slot<'s> {
 
     #[inline(always)]
     pub(crate) fn stack(&self) -> Stack<'s> {
+        assert!(self.stack.is_as_counted(), "a slot was filled from inside another conversion");
         self.stack
     }
 
@@ -91,8 +94,14 @@ impl<'s> Slot<'s> {
     /// Fills the slot with the one value that `push` leaves on the stack.
     #[inline(always)]
     pub(crate) fn fill<R>(self, push: impl FnOnce(Stack<'s>) -> Result<R>) -> Result<Filled<'s>> {
-        push(self.stack)?;
+        push(self.stack())?;
         Ok(Filled(PhantomData))
+    }
+
+    /// Fills the slot with a number or a boolean, which does no harm in whatever frame is running.
+    #[inline(always)]
+    pub(crate) fn fill_scalar(self, scalar: Scalar) -> Result<Filled<'s>> {
+        self.stack.push_scalar(scalar).map(|()| Filled(PhantomData))
     }
 
     /// Fills the slot with a new table, which `build` fills in turn.
@@ -103,7 +112,7 @@ impl<'s> Slot<'s> {
         entries: usize,
         build: impl FnOnce(Builder<'s>) -> Result<()>,
     ) -> Result<Filled<'s>> {
-        let entries = self.stack.push_entries(elements, entries)?;
+        let entries = self.stack().push_entries(elements, entries)?;
         let table = entries.table();
         let mode = match self.mode {
             Mode::Argument => Mode::Plain,

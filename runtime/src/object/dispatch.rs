@@ -29,13 +29,7 @@ fn members_at(glance: Glance<'_>) -> &Members {
 #[inline(always)]
 fn receiver(stack: Stack<'_>) -> Result<(&Members, Node<'_>)> {
     let members = members(stack);
-    let node = members.receiver(stack, Via::Itself);
-    Ok((members, node.ok_or_else(|| stranger(stack, members))?))
-}
-
-#[cold]
-fn stranger(stack: Stack<'_>, members: &Members) -> Error {
-    stack.at(1).mismatch(members.ty.name)
+    Ok((members, members.receiver(stack)?))
 }
 
 /// Passes the frame's first `args` values to the type's own `index` or `newindex`.
@@ -73,15 +67,14 @@ impl Native for Index {
             }
         }
         let members = members(stack);
-        let node = || members.receiver(stack, Via::Itself).ok_or_else(|| stranger(stack, members));
         match members.find(stack.at(2)) {
             Some(Found::Property(property)) => match property.compute(stack, members.ty) {
                 Some(computed) => computed?,
                 // SAFETY: the node is of the members' type, and the frame is `__index`'s.
-                None => unsafe { property.read(stack, node()?)? },
+                None => unsafe { property.read_field(stack, members.receiver(stack)?)? },
             },
             Some(Found::Method(method)) => method.put(stack)?,
-            None => return node().and_then(|_| unknown(stack, members)),
+            None => return members.receiver(stack).and_then(|_| unknown(stack, members)),
         }
         Ok(1)
     }

@@ -249,8 +249,9 @@ impl Members {
 
     /// The object of this type that the running metamethod was called on.
     #[inline(always)]
-    pub(crate) fn receiver<'a>(&self, stack: Stack<'a>, via: Via) -> Option<Node<'a>> {
-        self.own(Node::with_metatable(stack.at(1), self.metatable.get(), via))
+    pub(super) fn receiver<'a>(&self, stack: Stack<'a>) -> Result<Node<'a>> {
+        let node = self.own(Node::with_metatable(stack.at(1), self.metatable.get()));
+        node.ok_or_else(|| stack.at(1).mismatch(self.ty.name))
     }
 
     /// Checks the type of a node that was found by this type's metatable.
@@ -304,6 +305,11 @@ impl Members {
 
     pub(crate) fn metamethod(&self, name: &str) -> Option<&Pinned> {
         self.metamethods.iter().find(|(own, _)| *own == name).map(|(_, function)| function)
+    }
+
+    /// How many properties have a view.
+    pub(crate) fn views(&self) -> usize {
+        self.properties.iter().filter(|(_, property)| property.has_view()).count()
     }
 
     pub(crate) fn method_names(&self) -> &[&'static str] {
@@ -365,11 +371,20 @@ impl Property {
     /// `node` is of the type whose property this is. It is at stack index 1, and the key at 2.
     #[inline(always)]
     pub(crate) unsafe fn read<'a>(&self, stack: Stack<'a>, node: Node<'a>) -> Result<()> {
-        self.compute(stack, node.kind).unwrap_or_else(|| {
-            // SAFETY: by the caller's promise.
-            unsafe { (self.access.get)(stack, node, self) }
-                .map_err(|e| self.failed("read", node.kind, e))
-        })
+        // SAFETY: by the caller's promise.
+        self.compute(stack, node.kind).unwrap_or_else(|| unsafe { self.read_field(stack, node) })
+    }
+
+    /// Like `read`, if it has no getter.
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    #[inline(always)]
+    pub(super) unsafe fn read_field<'a>(&self, stack: Stack<'a>, node: Node<'a>) -> Result<()> {
+        // SAFETY: by the caller's promise.
+        let read = unsafe { (self.access.get)(stack, node, self) };
+        read.map_err(|error| self.failed("read", node.kind, error))
     }
 
     /// Like `read`, if it has a getter, which checks the receiver for itself.

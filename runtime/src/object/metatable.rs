@@ -76,5 +76,5 @@ fn fill_for_struct(table: Table<'_>, members: &Members, form: &StructForm) -> Re
             table.pop_named(name)?;
         }
     }
-    Ok(members.properties.iter().any(|(_, property)| property.has_view()))
+    Ok(members.views() > 0)
 }

@@ -8,6 +8,8 @@ mod collection;
 mod create;
 mod dispatch;
 #[allow(missing_docs, reason = "public for generated code alone")]
+mod give;
+#[allow(missing_docs, reason = "public for generated code alone")]
 mod lens;
 mod list;
 mod map;
@@ -27,16 +29,16 @@ mod wording;
 pub use access::{FieldOf, SequenceField};
 pub(crate) use cell::{Guard, Holding};
 pub(crate) use create::{CHILDREN_OF_ROOT, push_root};
+pub(crate) use give::admit;
+pub use give::{ObjectLens, copy_object, lend_object, push_object};
 pub use lens::{Lens, Live, Plain};
 pub use list::{List, ListOf};
 pub use map::{Map, MapOf};
 pub(crate) use members::{Found, Members};
 pub use outline::shape_of;
 pub(crate) use outline::{Outline, Source};
-pub use params::{
-    Consumed, ObjectLens, copy_object, fit_object, lend_object, push_object, read_object,
-};
-pub(crate) use params::{admit, consume, find};
+pub use params::{Consumed, fit_object, read_object};
+pub(crate) use params::{consume, find};
 pub use structs::{Identity, LuaEntity, Struct, StructLens, has_field, items_of, weigh_object};
 pub use ty::{Field, Member, Type};
 pub(crate) use ty::{Node, Stage, Tenant};

@@ -52,14 +52,26 @@ impl Quick {
         node: Node<'_>,
         glance: Glance<'_>,
     ) -> Option<c_int> {
-        let field = node.peek::<FAR>(false)?.wrapping_add(self.offset);
-        // SAFETY: the data is free to read, and the shortcut names the field's type. A type that has
-        // views has a link to them.
-        unsafe {
-            if FAR && self.read == Shortcut::View {
-                return glance.answer_linked(link_to_views(node));
+        #[inline(never)]
+        unsafe fn far(quick: &Quick, node: Node<'_>, glance: Glance<'_>) -> Option<c_int> {
+            let field = node.peek::<true>(false)?.wrapping_add(quick.offset);
+            // SAFETY: as below. A type that has views has a link to them.
+            unsafe {
+                match quick.read {
+                    Shortcut::View => glance.answer_linked(link_to_views(node)),
+                    shortcut => shortcut.read(field, glance),
+                }
             }
-            self.read.read(field, glance)
+        }
+        // SAFETY: the data is free to read, and the shortcut names the field's type.
+        unsafe {
+            match node.peek::<false>(false) {
+                Some(data) if !FAR || self.read != Shortcut::View => {
+                    self.read.read(data.wrapping_add(self.offset), glance)
+                }
+                _ if FAR => far(self, node, glance),
+                _ => None,
+            }
         }
     }
 

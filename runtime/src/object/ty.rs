@@ -36,17 +36,17 @@ impl<'a> Node<'a> {
         (node.holding() == Holding::Entity).then_some(node)
     }
 
-    /// The node of the userdata with this `metatable` that `value` is or holds.
+    /// The node of the userdata with this `metatable` that `value` is.
     #[inline(always)]
-    pub(super) fn with_metatable(value: Value<'a>, metatable: Marked, via: Via) -> Option<Self> {
-        // SAFETY: as in `of_userdata`; a table keeps what it holds.
-        value.marked_with(metatable, via).map(|memory| unsafe { Self::new(memory) })
+    pub(super) fn with_metatable(value: Value<'a>, metatable: Marked) -> Option<Self> {
+        // SAFETY: as in `of_userdata`.
+        value.marked_with(metatable).map(|memory| unsafe { Self::new(memory) })
     }
 
     /// The node that a metamethod's receiver is or holds.
     #[inline(always)]
     pub(super) fn at_a_glance(glance: Glance<'a>, via: Via, of: Option<Marked>) -> Option<Self> {
-        // SAFETY: as in `with_metatable`.
+        // SAFETY: as in `of_userdata`; a table keeps what it holds.
         glance.receiver(via, of).map(|memory| unsafe { Self::new(memory) })
     }
 

@@ -59,6 +59,11 @@ pub(crate) fn explain(node: Node<'_>, refusal: Refusal<'_, Type>) -> Error {
 }
 
 #[cold]
+pub(super) fn not_clone(name: &str) -> Error {
+    Error::conversion(format_args!("{name} cannot be copied, because its Rust type is not Clone"))
+}
+
+#[cold]
 pub(super) fn fixed(len: usize) -> Error {
     Error::access(format_args!("its length is fixed at {len}"))
 }

@@ -207,7 +207,7 @@ pub(super) fn read_class<'a>(
 #[cold]
 fn make_cache<'a>(class: &ClassData, entity: Instance<'a>) -> Result<Table<'a>> {
     let stack = entity.stack();
-    let cache = stack.push_table(0, 2)?;
+    let cache = stack.push_table(0, 1 + class.members().views().clamp(1, 3))?;
     let root = entity.table.value().push_handle()?;
     cache.set_hidden(root)?;
     cache.value().adopt(&class.metamethods().of_cache)?;

@@ -20,9 +20,8 @@ fn on_mlua_thread<R>(
     stack.shared.lua()?.exec_raw_lua(|raw| {
         // SAFETY: mlua's current thread is valid.
         unsafe { stack.grow_thread(raw.state(), 4)? };
-        let result = body(raw);
-        stack.recount();
-        Ok(result?)
+        let _recount = stack.recounting();
+        Ok(body(raw)?)
     })
 }
 

@@ -2,8 +2,11 @@
 //!
 //! Direct slots read that in place. Through the C API it would take a call for nearly every push, and
 //! another to check for room, so there halua counts along. The count is that of the innermost frame
-//! that Rust is working in: every way in from Lua or from the host takes it anew, and puts the outer
-//! one back. Code on this floor that pushes or pops says so at once, which a debug build checks.
+//! that halua is working in: each of its ways in, from Lua or from the host, takes it anew and puts the
+//! outer one back. Code on this floor that pushes or pops says so at once, which a debug build checks.
+//!
+//! mlua's callbacks have frames that are not counted, and `Lua::scope` lets one capture what halua gave
+//! to users' code. So whatever lets that code push checks [`Stack::is_as_counted`].
 
 use std::ffi::c_int;
 
@@ -49,8 +52,27 @@ impl Stack<'_> {
 
     /// Notes that the frame has gained or lost any number of values.
     #[inline(always)]
-    pub(super) fn recount(self) {
+    pub(crate) fn recount(self) {
         self.moved_to(self.measure());
+    }
+
+    /// Has the frame recounted when the result is dropped, as it is by a panic too.
+    #[inline(always)]
+    pub(super) fn recounting(self) -> impl Drop {
+        struct Recount<'a>(Stack<'a>);
+        impl Drop for Recount<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.recount();
+            }
+        }
+        Recount(self)
+    }
+
+    /// Whether the running frame has as many values as the one that is being counted.
+    #[inline(always)]
+    pub(crate) fn is_as_counted(self) -> bool {
+        !IS_COUNTED || self.shared.top.get() == self.measure()
     }
 
     /// Starts to count this frame, until [`leave_frame`](Self::leave_frame).

@@ -45,7 +45,7 @@ impl Pinned {
         self.put(stack).map(|()| stack.last())
     }
 
-    /// Pushes the value without saying where, which through the C API saves a call.
+    /// Like [`push`](Self::push), for a caller that has no use for its place.
     #[inline(always)]
     pub(crate) fn put(&self, stack: Stack<'_>) -> Result<()> {
         stack.reserve(1)?;

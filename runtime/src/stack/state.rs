@@ -154,6 +154,10 @@ impl Shared {
         self.with_stack(
             #[inline(always)]
             |stack| {
+                if !prim::IS_DIRECT && version::CALLS_BACK_WITHOUT_ROOM {
+                    // SAFETY: the state is valid.
+                    unsafe { stack.grow_thread(stack.state, ffi::LUA_MINSTACK)? };
+                }
                 let _scope = stack.scope();
                 stack.release_swept();
                 body(stack)

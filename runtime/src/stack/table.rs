@@ -221,13 +221,12 @@ impl<'a> Table<'a> {
             room.len()
         }
         let _scope = self.0.stack.scope();
-        // SAFETY: the elements are read in order, and a conversion of a scalar cannot reach Lua.
-        let read = unsafe {
+        let _recount = self.0.stack.recounting();
+        // SAFETY: the elements are read in order, and only halua defines conversions of scalars.
+        unsafe {
             let Elements(array, _) = self.elements(0)?;
-            fill(room, move |n| array.next_scalar(n as i64 + 1).and_then(convert))
-        };
-        self.0.stack.recount();
-        Ok(read)
+            Ok(fill(room, move |n| array.next_scalar(n as i64 + 1).and_then(convert)))
+        }
     }
 
     /// The shortcut to the elements, for use at the present height of the stack. `room` is how many

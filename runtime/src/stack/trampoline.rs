@@ -190,6 +190,7 @@ pub(super) fn contain(body: impl FnOnce()) {
 #[inline(never)]
 unsafe fn raise(stack: Stack<'_>, outer: *mut lua_State, frame: Outer, error: Error) -> ! {
     let state = stack.state();
+    stack.recount();
     stack.truncate(0);
     // Pushing may take a protected call, which fails too where C calls nest too deep.
     let mut otherwise = c"not enough memory";

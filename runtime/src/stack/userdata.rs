@@ -182,11 +182,11 @@ impl<'a> Value<'a> {
         unsafe { prim::marked(self.stack.state(), self.index, via, wanted) }
     }
 
-    /// The memory of the userdata with this `metatable` that the value is or holds. See
+    /// The memory of the userdata with this `metatable`. See
     /// [`Marked::IS_EXACT`].
     #[inline(always)]
-    pub(crate) fn marked_with(self, metatable: Marked, via: Via) -> Option<NonNull<u8>> {
-        self.look(via, Some(metatable.0))
+    pub(crate) fn marked_with(self, metatable: Marked) -> Option<NonNull<u8>> {
+        self.look(Via::Itself, Some(metatable.0))
     }
 
     /// For a table that stands for an object, the memory of that object's marked userdata, which is

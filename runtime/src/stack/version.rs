@@ -63,6 +63,11 @@ const GROWING_LOSES_ELEMENTS: bool =
 pub(super) const GROWING_RAISES: bool =
     cfg!(all(any(feature = "lua51", feature = "luajit"), not(feature = "vendored")));
 
+/// Whether the host's code can run without the room that a C function has: in a warning function, or
+/// in an interrupt.
+pub(super) const CALLS_BACK_WITHOUT_ROOM: bool =
+    cfg!(any(feature = "lua54", feature = "lua55", feature = "luau"));
+
 /// Whether library functions such as `gsub` keep a buffer of 8 KiB on the host's stack.
 pub(super) const HAS_LARGE_FRAMES: bool =
     cfg!(any(feature = "lua51", feature = "lua52", feature = "lua53"));

@@ -155,3 +155,34 @@ fn a_long_list_crosses_whole() {
     rt.set("v", &list).unwrap();
     assert!(rt.get::<Vec<String>>("v").unwrap() == list);
 }
+
+#[test]
+fn a_list_of_strings_arrives_whole_at_any_length() {
+    for len in [0, 1, 63, 64, 65, 128, 129] {
+        let texts: Vec<String> = (0..len).map(|n| "é\0".repeat(n)).collect();
+        let rt = runtime();
+        rt.set("borrowed", texts.iter().map(String::as_str).collect::<VecDeque<_>>()).unwrap();
+        rt.set("sliced", &texts[..]).unwrap();
+        rt.set("moved", texts.clone()).unwrap();
+        for name in ["borrowed", "sliced", "moved"] {
+            assert_eq!(rt.get::<Vec<String>>(name).unwrap(), texts, "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_stray_key_is_found_wherever_a_list_of_numbers_keeps_its_elements() {
+    for len in 1..20 {
+        for order in ["1, len", "len, 1, -1"] {
+            let build = |stray| {
+                format!(
+                    "(function(len) local t = {{ {stray} }} for n = {order} do t[n] = n end \
+                     return t end)({len})"
+                )
+            };
+            assert_eq!(read::<Vec<i64>>(&build("")), Vec::from_iter(1..=len));
+            assert!(refusal::<Vec<i64>>(&build("['1'] = 1")).ends_with("with the key '1'"));
+            assert!(refusal::<Vec<i64>>(&build("[99] = 1")).ends_with("goes on to index 99"));
+        }
+    }
+}

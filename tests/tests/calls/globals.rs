@@ -110,3 +110,25 @@ fn an_unfinished_module_does_not_make_its_caller_unfinished() {
     let rt = Runtime::builder().loader(|_| Ok(Some("if x then"))).build().unwrap();
     assert_eq!(rt.eval::<()>("require 'half'").unwrap_err().kind(), ErrorKind::Syntax);
 }
+
+#[test]
+fn any_number_of_names_reach_their_own_globals() {
+    let rt = runtime();
+    let name = |n: usize| format!("{}{n}", "g".repeat(1 + n % 100));
+    (0..1000).for_each(|n| rt.set(&name(n), n).unwrap());
+    rt.lua().gc_collect().unwrap();
+    assert!((0..1000).all(|n| rt.get::<usize>(&name(n)).unwrap() == n));
+    assert_eq!(rt.eval::<usize>(name(999)).unwrap(), 999);
+}
+
+#[test]
+fn binding_goes_through_the_metatable_of_the_globals() {
+    #[lua_fn]
+    fn one() -> i64 {
+        1
+    }
+    let rt = runtime();
+    rt.exec("seen = {} setmetatable(_G, { __newindex = seen })").unwrap();
+    rt.bind::<one>().unwrap();
+    rt.exec("assert(seen.one() == 1 and one == nil)").unwrap();
+}

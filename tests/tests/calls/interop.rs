@@ -170,3 +170,41 @@ fn a_thrown_table_reaches_another_runtime_as_its_message() {
     let (_, why): (bool, String) = rt.eval("pcall(ask)").unwrap();
     assert_eq!(why, "error object is a table value");
 }
+
+#[test]
+fn a_slot_that_is_filled_inside_an_mlua_callback_is_refused() {
+    use std::cell::Cell;
+
+    use halua::{Filled, Slot, ToLua};
+
+    struct Carried<T>(halua::mlua::Lua, T);
+    impl<T: ToLua> ToLua for Carried<T> {
+        fn to_lua<'s>(&self, slot: Slot<'s>) -> halua::Result<Filled<'s>> {
+            let (slot, filled) = (Cell::new(Some(slot)), Cell::new(None));
+            self.0.scope(|scope| {
+                let fill = |_: &_, ()| {
+                    Ok(filled.replace(slot.take().map(|slot| slot.put(&self.1))).is_none())
+                };
+                scope.create_function(fill)?.call::<()>(())
+            })?;
+            filled.take().unwrap()
+        }
+    }
+    let rt = runtime();
+    let (lua, same) = (rt.lua().clone(), rt.lua().clone());
+    rt.bind_fn("number", move || Carried(lua.clone(), 1)).unwrap();
+    rt.bind_fn("list", move |_: Option<i64>| Carried(same.clone(), vec![1, 2, 3])).unwrap();
+    for call in ["number()", "list()", "list(1)"] {
+        assert!(rt.exec(call).unwrap_err().to_string().contains("Rust panicked"), "{call}");
+    }
+}
+
+#[test]
+fn a_panic_in_an_mlua_function_is_an_error_inside_a_coroutine_too() {
+    let rt = runtime();
+    let fuse = rt.lua().create_function(|_, ()| -> halua::mlua::Result<()> { panic!("fuse") });
+    rt.set("fuse", fuse.unwrap()).unwrap();
+    rt.bind_fn("run", |f: Callback| f.call::<()>(())).unwrap();
+    let why = "coroutine.wrap(function() return tostring(select(2, pcall(run, fuse))) end)()";
+    assert!(rt.eval::<String>(why).unwrap().contains("fuse"));
+}

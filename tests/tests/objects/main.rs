@@ -8,6 +8,7 @@ mod methods;
 mod model;
 mod operators;
 mod properties;
+mod repeats;
 mod shapes;
 mod support;
 mod vectors;

@@ -211,9 +211,15 @@ pub(in crate::stack) unsafe fn try_push_method_call(
         let is_usual = field(class) == ffi::LUA_TFUNCTION
             && ffi::lua_rawgeti(state, list, n as _) == ffi::LUA_TTABLE
             && field(class + 2) == ffi::LUA_TNIL;
-        ffi::lua_settop(state, if is_usual { class + 2 } else { class });
-        if is_usual {
-            (2..list).for_each(|index| ffi::lua_pushvalue(state, index));
+        match args {
+            // The one argument takes the place of the nil.
+            #[cfg(not(any(feature = "lua51", feature = "luajit", feature = "luau")))]
+            1 if is_usual => ffi::lua_copy(state, 2, -1),
+            _ if is_usual => {
+                ffi::lua_settop(state, class + 2);
+                (2..list).for_each(|index| ffi::lua_pushvalue(state, index));
+            }
+            _ => ffi::lua_settop(state, class),
         }
         is_usual
     }
