@@ -106,7 +106,7 @@ impl<'a> List<'a> {
         let stack = self.0.value().stack();
         let top = stack.top();
         let guess = from_scalar.and_then(|_| self.0.array_len());
-        let mut count = guess.map_or_else(|| self.0.count(), Ok)?;
+        let mut count = guess.map_or_else(|| self.0.count_of_list(), Ok)?;
         stack.spend_on::<T>(count)?;
         let mut elements = Vec::with_capacity(count);
         if let Some(from_scalar) = from_scalar {

@@ -17,10 +17,10 @@ use super::lens::{Lens, weigher_through};
 use super::metatable::Metatable;
 use super::ty::{Form, Node, Type, dropper};
 use crate::error::{Error, ErrorKind, Result};
-use crate::stack::{MAX_NESTING, Stack, USERDATA_ALIGN, Value};
+use crate::stack::{MAX_NESTING, Stack, TETHERS_PAY, USERDATA_ALIGN, Value};
 
 pub(crate) const CHILDREN_OF_ROOT: c_int = 1;
-pub(super) const PARENT: c_int = 1;
+const PARENT: c_int = 1;
 const CHILDREN_OF_VIEW: c_int = 2;
 const KEY: c_int = 3;
 
@@ -137,15 +137,27 @@ pub(super) fn push_view<'a>(
     }
     let metatable = Metatable::of(stack, ty)?;
     let links = if key.is_some() { KEY } else { PARENT + metatable.children };
+    // An entity's root lets go of its views when it is despawned, as a tether needs.
+    let is_tethered = TETHERS_PAY && links == PARENT && node.holding() == Holding::Entity;
+    let links = if is_tethered { 0 } else { links };
     let header = cell::Node::view(ty, node, offset, step.is_some(), lock);
     match step {
         Some(step) => push_node(stack, metatable, links, (header, step), 0)?,
         None => push_node(stack, metatable, links, (header, ()), 0)?,
     };
     let view = stack.last();
-    view.set_link(PARENT, parent)?;
+    if is_tethered {
+        view.tether(parent)?
+    } else {
+        view.set_link(PARENT, parent)?
+    }
     if let Some(key) = key {
         view.set_link(KEY, key)?;
     }
     Ok(view)
+}
+
+/// Has `view` keep another parent alive. It cannot fail once the stack has room for four values.
+pub(super) fn relink<'a>(view: Value<'a>, parent: Value<'a>) -> Result<()> {
+    if TETHERS_PAY && view.retether(parent)? { Ok(()) } else { view.set_link(PARENT, parent) }
 }

@@ -289,6 +289,14 @@ impl Members {
     ) -> Option<c_int> {
         let quick =
             Some(self.place(glance.name()?).1).filter(|own| own.is_promising::<FAR>(true))?;
+        if Glance::IS_COSTLY && matches!(via, Via::Handle) && quick.takes_its_view() {
+            let root =
+                quick.parent_of_value(glance).filter(|root| std::ptr::eq(root.kind, self.ty))?;
+            return root
+                .peek::<false>(true)
+                .filter(|_| glance.has_handle(root.memory()))
+                .map(|_| 0);
+        }
         let node = self.own(Node::at_a_glance(glance, via, Some(self.metatable.get())))?;
         // SAFETY: the receiver is of this type.
         unsafe { quick.write::<FAR>(node, glance) }

@@ -89,13 +89,26 @@ impl Quick {
         let field = node.peek::<FAR>(true)?.wrapping_add(self.offset);
         // SAFETY: the data is free to write, and the shortcut names the field's type.
         let written = unsafe { self.write.write(field, glance) };
-        if written.is_some() || self.write != Shortcut::View {
+        if written.is_some() || !self.takes_its_view() {
             return written;
         }
+        (self.parent_of_value(glance)? == node).then_some(0)
+    }
+
+    /// Whether the field has a view, which assigning to it may give again.
+    #[inline(always)]
+    pub(super) fn takes_its_view(&self) -> bool {
+        self.write == Shortcut::View
+    }
+
+    /// If the value is a view such as this field's, its parent.
+    #[inline(always)]
+    pub(super) fn parent_of_value<'a>(&self, glance: Glance<'a>) -> Option<Node<'a>> {
         // SAFETY: only userdata that start with a node are marked, and the frame keeps this one.
         let view = unsafe { Node::new(glance.marked()?) };
-        let is_own = view.parent() == Some(node) && view.offset() == self.offset;
-        (is_own && std::ptr::eq(view.kind, self.view?)).then_some(0)
+        view.parent().filter(|_| {
+            view.offset() == self.offset && self.view.is_some_and(|ty| std::ptr::eq(view.kind, ty))
+        })
     }
 }
 

@@ -4,7 +4,7 @@
 //! new value, that view moves out with the old one, as a saved reference to a Lua table would.
 
 use super::cell::{Element, Holding, Key, Lock, Step};
-use super::create::{PARENT, Path, link_to_views, push_keeper, push_view};
+use super::create::{Path, link_to_views, push_keeper, push_view, relink};
 use super::lens::{Lens, View};
 use super::ty::Node;
 use super::wording::borrow;
@@ -274,11 +274,11 @@ impl<'a> Spot<'a> {
             (Some(old), Some((keeper, (views, view, node)))) => {
                 let (userdata, root) = (keeper.userdata, keeper.node);
                 keeper.fill(old);
-                view.set_link(PARENT, userdata)?;
+                relink(view, userdata)?;
                 // SAFETY: the keeper holds the spot's old value, and the view now links to it.
                 unsafe { node.move_to(root) };
                 match views {
-                    Views::OfFields(views) => views.replace(self.label, self.stack().push(())?),
+                    Views::OfFields(views) => _ = views.replace(self.label, self.stack().push(())?),
                     Views::OfElements(views) => views.remove(self.label, view),
                 }
                 Ok(Taken::InView(view))

@@ -10,8 +10,10 @@ use super::world::{ClassData, Instance, World};
 use crate::call::{Quoted, invoke_checked};
 use crate::convert::{FromLua, ToLua};
 use crate::error::{Error, Result};
-use crate::object::{Holding, LuaEntity, Node, Stage, Tenant, admit, explain, push_root};
-use crate::stack::{Pinned, Stack, Value};
+use crate::object::{
+    CHILDREN_OF_ROOT, Holding, LuaEntity, Node, Stage, Tenant, admit, explain, push_root,
+};
+use crate::stack::{Pinned, Stack, TETHERS_PAY, Value};
 
 /// Pushes a new entity that owns `value`, which is taken only on success.
 pub(super) fn create<'a, T: LuaEntity>(
@@ -202,7 +204,8 @@ pub(super) fn remove(entity: Instance<'_>, class: &ClassData) -> Result<Option<N
     let index_key = class.metamethods().index_key.push(stack)?;
     let index = class.metamethods().index_when_dead.push(stack)?;
     let gap = stack.push(false)?;
-    stack.reserve(2)?;
+    let root = TETHERS_PAY.then(|| metatable.element(1)).transpose()?;
+    stack.reserve(4)?;
     let data = match entity.alive()?.root.release() {
         Ok(data) => Some(data).filter(|_| !tenant.is_attached),
         Err(refusal) if entity.root.is_borrowed() => return Err(explain(entity.root, refusal)),
@@ -217,6 +220,8 @@ pub(super) fn remove(entity: Instance<'_>, class: &ClassData) -> Result<Option<N
         class.departed.borrow_mut().push((tenant.position.get(), tenant.id));
     }
     metatable.replace(index_key, index);
+    // Views that are tethered to the root would otherwise never be collected.
+    root.inspect(|root| root.set_link(CHILDREN_OF_ROOT, gap).expect("there is room"));
     tasks.cancel(stack, tenant.id);
     close_gaps(stack, class);
     Ok(data)

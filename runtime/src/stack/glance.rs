@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{Marked, Pinned, Scalar, Shared, Via, prim};
+use super::{Marked, Pinned, Scalar, Shared, Via, api, prim};
 
 /// The new frame of a metamethod: a receiver, a key, and perhaps a value.
 ///
@@ -72,6 +72,19 @@ impl<'a> Glance<'a> {
         // SAFETY: the running function is an `Entry`.
         (!Marked::IS_EXACT)
             .then(|| unsafe { (*prim::upvalue(self.0, 1).cast::<Shared>()).tag.get() })
+    }
+
+    /// Whether the receiver's [handle](super::Value::handle) is the userdata with this `memory`.
+    /// Through the C API, that takes half the calls of finding it.
+    #[inline(always)]
+    pub(crate) fn has_handle(self, memory: NonNull<u8>) -> bool {
+        // SAFETY: the frame is new, so it has room, and a metatable is a table.
+        unsafe {
+            ffi::lua_getmetatable(self.0, 1) != 0 && {
+                api::push_element(self.0, -1, 1);
+                ffi::lua_touserdata(self.0, -1) == memory.as_ptr().cast()
+            }
+        }
     }
 
     /// The value, if it is a number or a boolean.

@@ -414,10 +414,10 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Overwrites `self[key]` if it is not nil. That allocates nothing and runs no code, so it cannot
+    /// Overwrites `self[key]` if it is not nil, and says so. That allocates nothing and runs no code, so it cannot
     /// fail once the stack has room for two values.
     #[inline]
-    pub(crate) fn replace(self, key: Value<'a>, value: Value<'a>) {
+    pub(crate) fn replace(self, key: Value<'a>, value: Value<'a>) -> bool {
         let _scope = self.0.stack.scope();
         let exists = !self.get(key).expect("there is room").is_nil();
         self.0.stack.pop(1);
@@ -426,6 +426,7 @@ impl<'a> Table<'a> {
             unsafe { ffi::lua_rawset(self.state(), self.0.index) };
             self.0.stack.moved(-2);
         }
+        exists
     }
 
     /// Like [`replace`](Self::replace), for an element that is not nil.

@@ -20,7 +20,7 @@ const LABELS: usize = 2;
 
 impl<'a> Stack<'a> {
     /// Pushes an empty table that does not keep its keys alive, or else its values.
-    fn push_weak(self, keys: bool) -> Result<Table<'a>> {
+    pub(super) fn push_weak(self, keys: bool) -> Result<Table<'a>> {
         struct Mode(Pinned);
         let Mode(metatable) = self.stored(keys.into(), || {
             let metatable = self.push_table(0, 1)?;

@@ -171,6 +171,13 @@ fn a_list_of_strings_arrives_whole_at_any_length() {
 }
 
 #[test]
+fn a_long_list_is_read_whole_whatever_has_become_of_next() {
+    let rt = runtime();
+    rt.exec("next = function() end; v = {} for n = 1, 50 do v[n] = n end").unwrap();
+    assert_eq!(rt.get::<Vec<i64>>("v").unwrap(), Vec::from_iter(1..=50));
+}
+
+#[test]
 fn a_stray_key_is_found_wherever_a_list_of_numbers_keeps_its_elements() {
     for len in 1..20 {
         for order in ["1, len", "len, 1, -1"] {

@@ -92,3 +92,34 @@ fn a_long_name_and_a_position_are_found_by_any_equal_key() {
     );
     assert_eq!(pair, Pair(21, 12));
 }
+
+#[test]
+fn the_view_of_another_entity_is_copied_and_not_taken_for_ones_own() {
+    let rt = runtime();
+    let heroes = rt.class::<Hero>("hero", "").unwrap();
+    let (a, b) = (heroes.spawn(Hero::new()).unwrap(), heroes.spawn(Hero::default()).unwrap());
+    run(&rt, "function copy(a, b) b.position, b.home = a.position, b.position end");
+    rt.call::<()>("copy", (&a, &b)).unwrap();
+    assert_eq!(b.borrow().unwrap().position, Hero::new().position);
+}
+
+#[test]
+fn views_of_an_entity_outlive_it_and_then_go_too() {
+    let rt = runtime();
+    let heroes = rt.class::<Hero>("hero", "").unwrap();
+    run(&rt, "function keep(e) old, home = e.position, e.home; e.position = Vec3.UP end");
+    let collect = || (0..3).for_each(|_| rt.lua().gc_collect().unwrap());
+    let round = || {
+        for _ in 0..200 {
+            let hero = heroes.spawn(Hero::new()).unwrap();
+            rt.call::<()>("keep", &hero).unwrap();
+            hero.despawn().unwrap();
+        }
+        collect();
+        run(&rt, "assert(old.z == 3); fails_with('despawned', function() return home.x end)");
+        rt.lua().used_memory()
+    };
+    let early = round().max(round());
+    let late = (0..8).map(|_| round()).last().unwrap();
+    assert!(late < early + (64 << 10), "{early} bytes grew to {late}");
+}
