@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::param::Owned;
 use super::slot::Brand;
-use super::{Holder, Mode, Param, Slot, Spread, Takes, ToLua};
+use super::{Holder, Mode, Param, Spread, Takes, ToLua};
 use crate::error::{Error, ErrorKind, Result};
 use crate::stack::{Kind, Stack, Value};
 
@@ -210,7 +210,7 @@ impl<'f> Frame<'f> {
     pub fn finish<R: ToLua>(&self, results: R) -> Result<Results<'f>> {
         let site = self.site;
         if site.role == Role::Accessor {
-            Slot::offer(self.stack, Mode::Frozen, |slot| results.move_to_lua(slot))?;
+            self.stack.push_in(Mode::Frozen, results)?;
             return Ok(Results(1, PhantomData));
         }
         let count = Spread::results(self.stack, Mode::Returned, results);

@@ -239,6 +239,14 @@ impl<'a> Stack<'a> {
     /// Pushes one value.
     #[inline]
     pub(crate) fn push(self, value: impl ToLua) -> Result<Value<'a>> {
-        Slot::offer(self, Mode::Plain, |slot| value.move_to_lua(slot))
+        self.push_in(Mode::Plain, value)
+    }
+
+    #[inline(always)]
+    fn push_in(self, mode: Mode, value: impl ToLua) -> Result<Value<'a>> {
+        match value.to_scalar() {
+            Some(scalar) => self.push_scalar(scalar).map(|()| self.last()),
+            None => Slot::offer(self, mode, |slot| value.move_to_lua(slot)),
+        }
     }
 }

@@ -287,8 +287,10 @@ impl Members {
         glance: Glance<'_>,
         via: Via,
     ) -> Option<c_int> {
-        let quick =
-            Some(self.place(glance.name()?).1).filter(|own| own.is_promising::<FAR>(true))?;
+        let quick = self.place(glance.name()?).1;
+        if !quick.is_promising::<FAR>(true) {
+            return None;
+        }
         if Glance::IS_COSTLY && matches!(via, Via::Handle) && quick.takes_its_view() {
             let root =
                 quick.parent_of_value(glance).filter(|root| std::ptr::eq(root.kind, self.ty))?;

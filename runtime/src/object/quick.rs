@@ -86,7 +86,24 @@ impl Quick {
         node: Node<'_>,
         glance: Glance<'_>,
     ) -> Option<c_int> {
-        let field = node.peek::<FAR>(true)?.wrapping_add(self.offset);
+        #[inline(never)]
+        unsafe fn far(quick: &Quick, node: Node<'_>, glance: Glance<'_>) -> Option<c_int> {
+            // SAFETY: as below.
+            unsafe { quick.write_in(node.peek::<true>(true)?, node, glance) }
+        }
+        // SAFETY: the data is the node's, and is free to write.
+        unsafe {
+            match node.peek::<false>(true) {
+                Some(data) => self.write_in(data, node, glance),
+                None if FAR => far(self, node, glance),
+                None => None,
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn write_in(&self, data: *mut u8, node: Node<'_>, glance: Glance<'_>) -> Option<c_int> {
+        let field = data.wrapping_add(self.offset);
         // SAFETY: the data is free to write, and the shortcut names the field's type.
         let written = unsafe { self.write.write(field, glance) };
         if written.is_some() || !self.takes_its_view() {

@@ -1,4 +1,4 @@
-//! Counting a long list's entries on LuaJIT, whose own loop does that five times as fast as its C API.
+//! Counting a long list's entries on LuaJIT, whose own loop does that faster than its C API.
 
 use std::rc::Rc;
 

@@ -144,9 +144,10 @@ pub(in crate::stack) unsafe fn interned(state: *mut lua_State, index: c_int) -> 
         if version::STRINGS_HAVE_ADDRESSES && index <= ffi::LUA_MINSTACK {
             return Some(ffi::lua_topointer(state, index).addr()).filter(|&address| address != 0);
         }
-        let start = bytes(state, index)?.as_ptr().cast();
-        let whole = version::STRINGS_HAVE_ADDRESSES.then(|| ffi::lua_topointer(state, index));
-        Some(whole.unwrap_or(start).addr())
+        (type_of(state, index) == ffi::LUA_TSTRING).then(|| match version::STRINGS_HAVE_ADDRESSES {
+            true => ffi::lua_topointer(state, index).addr(),
+            false => ffi::lua_tolstring(state, index, std::ptr::null_mut()).addr(),
+        })
     }
 }
 
