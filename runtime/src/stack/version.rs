@@ -27,10 +27,10 @@ pub(super) const HAS_INTEGERS: bool =
 pub(super) const STRINGS_HAVE_ADDRESSES: bool =
     cfg!(any(feature = "lua54", feature = "lua55", feature = "luajit"));
 
-/// Equal strings of up to so many bytes are one object.
+/// Equal strings of up to so many bytes are one object. No string is longer than `isize::MAX`.
 pub(crate) const INTERNED: usize =
     if cfg!(any(feature = "lua51", feature = "luajit", feature = "luau")) {
-        usize::MAX
+        isize::MAX as usize
     } else {
         32
     };

@@ -120,6 +120,6 @@ fn views_of_an_entity_outlive_it_and_then_go_too() {
         rt.lua().used_memory()
     };
     let early = round().max(round());
-    let late = (0..8).map(|_| round()).last().unwrap();
+    let late = (0..8).map(|_| round()).max().unwrap();
     assert!(late < early + (64 << 10), "{early} bytes grew to {late}");
 }
