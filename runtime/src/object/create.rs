@@ -137,8 +137,10 @@ pub(super) fn push_view<'a>(
     }
     let metatable = Metatable::of(stack, ty)?;
     let links = if key.is_some() { KEY } else { PARENT + metatable.children };
-    // An entity's root lets go of its views when it is despawned, as a tether needs.
-    let is_tethered = TETHERS_PAY && links == PARENT && node.holding() == Holding::Entity;
+    // An entity's root lets go of its views when it is despawned, as a tether needs. What is tethered
+    // goes one collection late, so the view must never move out with a value that needs dropping.
+    let is_plain = links == PARENT && step.is_none() && ty.drop.is_none();
+    let is_tethered = TETHERS_PAY && is_plain && node.holding() == Holding::Entity;
     let links = if is_tethered { 0 } else { links };
     let header = cell::Node::view(ty, node, offset, step.is_some(), lock);
     match step {

@@ -6,7 +6,7 @@
 //! outer one back. Code on this floor that pushes or pops says so at once, which a debug build checks.
 //!
 //! mlua's callbacks have frames that are not counted, and `Lua::scope` lets one capture what halua gave
-//! to users' code. So whatever lets that code push checks [`Stack::is_as_counted`].
+//! to users' code. Slots and raw stacks catch that where they can, with [`Stack::is_as_counted`].
 
 use std::ffi::c_int;
 

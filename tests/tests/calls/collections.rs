@@ -172,9 +172,13 @@ fn a_list_of_strings_arrives_whole_at_any_length() {
 
 #[test]
 fn a_long_list_is_read_whole_whatever_has_become_of_next() {
-    let rt = runtime();
-    rt.exec("next = function() end; v = {} for n = 1, 50 do v[n] = n end").unwrap();
-    assert_eq!(rt.get::<Vec<i64>>("v").unwrap(), Vec::from_iter(1..=50));
+    let once =
+        "function(t) local n, v = 1, t[1] while true do coroutine.yield(n, v); n = nil end end";
+    for next in ["function() end", "rawget", "type", "nil", &format!("coroutine.wrap({once})")] {
+        let rt = runtime();
+        rt.exec(format!("next = {next}; v = {{}} for n = 1, 50 do v[n] = n end")).unwrap();
+        assert_eq!(rt.get::<Vec<i64>>("v").unwrap(), Vec::from_iter(1..=50), "{next}");
+    }
 }
 
 #[test]

@@ -127,3 +127,21 @@ fn rusts_memory_stays_near_the_limit_however_a_script_hides_it() {
         assert!(held < 2 * LIMIT, "{in_capacity}, {in_garbage} and {in_names} bytes");
     }
 }
+
+#[test]
+fn old_values_that_only_their_views_held_do_not_count() {
+    #[derive(LuaData, Clone, Default)]
+    struct Note {
+        text: String,
+    }
+    #[derive(LuaEntity, Default)]
+    struct Board {
+        note: Note,
+    }
+    let rt = Runtime::builder().memory_limit(8 << 20).build().unwrap();
+    let script = "function board:churn() local big = ('x'):rep(2^20) \
+                  for _ = 1, 100 do local old = self.note; self.note = { text = big } end end";
+    let board = rt.class::<Board>("board", script).unwrap().spawn(Board::default()).unwrap();
+    board.call::<()>("churn", ()).unwrap();
+    assert_eq!(board.borrow().unwrap().note.text.len(), 1 << 20);
+}

@@ -82,7 +82,11 @@ pub(in crate::stack) unsafe fn top(state: *mut lua_State) -> c_int {
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn is_missing(state: *mut lua_State, _top: c_int, index: c_int) -> bool {
+pub(in crate::stack) unsafe fn is_missing(
+    state: *mut lua_State,
+    _top: c_int,
+    index: c_int,
+) -> bool {
     // SAFETY: the state is valid.
     unsafe { is_past_top(state, index) }
 }

@@ -279,11 +279,16 @@ pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn try_copy_entries(state: *mut lua_State, table: c_int, from: Pin) -> bool {
+pub(in crate::stack) unsafe fn try_copy_entries(
+    state: *mut lua_State,
+    table: c_int,
+    from: Pin,
+) -> bool {
     // SAFETY: both are tables with equally many nodes of their own, whose chains are relative. Lua
     // looks for a free node by its key, so the table's note of where it last found one stays right.
     unsafe {
-        let (to, from) = (table_at(state, table), from.payload.assume_init().pointer.cast::<Table>());
+        let (to, from) =
+            (table_at(state, table), from.payload.assume_init().pointer.cast::<Table>());
         let is_plain = (*to).log_nodes == (*from).log_nodes
             && (*to).has_own_nodes()
             && (*to).colour & BLACK == 0;
