@@ -100,7 +100,7 @@ pub(in crate::stack) struct Array {
     state: *mut lua_State,
     table: c_int,
     /// How many elements the table is known to have room for.
-    room: i64,
+    room: u32,
 }
 
 impl Array {
@@ -108,7 +108,7 @@ impl Array {
 
     #[inline]
     pub(in crate::stack) unsafe fn of(state: *mut lua_State, table: c_int, room: usize) -> Self {
-        Self { state, table, room: room as i64 }
+        Self { state, table, room: room.try_into().unwrap_or(0) }
     }
 
     /// Element `n`, where those before it have just been read in order. It pops only now and then,
@@ -136,12 +136,16 @@ impl Array {
 
     #[inline]
     pub(in crate::stack) unsafe fn try_set_scalar(&self, n: i64, scalar: Scalar) -> bool {
-        let has_room = (1..=self.room).contains(&n);
+        let has_room = (n as u64).wrapping_sub(1) < self.room.into();
         if has_room {
             // SAFETY: the table has room, so nothing is allocated.
             unsafe {
                 push_scalar(self.state, scalar);
-                ffi::lua_rawseti(self.state, self.table, (n as c_int).into());
+                ffi::lua_rawseti(
+                    self.state,
+                    self.table,
+                    if HAS_INTEGERS { n as _ } else { (n as c_int).into() },
+                );
             }
         }
         has_room
