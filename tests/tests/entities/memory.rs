@@ -27,8 +27,12 @@ fn assert_flat(game: &Game, rounds: usize, mut round: impl FnMut()) {
         heap::bytes()
     };
     let before = held_after(rounds / 4);
-    let grown = held_after(rounds) - before;
-    assert!(grown < 4096, "it grew by {grown} bytes");
+    let between = held_after(rounds);
+    // A leak grows in every stretch. What LuaJIT's compiler keeps comes once, at no set time.
+    if between - before >= 4096 {
+        let grown = held_after(2 * rounds) - between;
+        assert!(grown < 4096, "it grew by {} bytes, and then by {grown}", between - before);
+    }
 }
 
 #[test]
