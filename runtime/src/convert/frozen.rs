@@ -36,6 +36,7 @@ pub(super) fn freeze(table: Table<'_>) -> Result<()> {
     let stack = table.value().stack();
     let metatable = metatable(stack)?;
     stack.push_userdata(0, 1, metatable, drop)?;
+    stack.last().open_links(1)?;
     stack.last().set_link(1, table.value())?;
     stack.collapse_to(table.value().index());
     Ok(())

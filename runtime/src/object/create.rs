@@ -151,6 +151,7 @@ pub(super) fn push_view<'a>(
     if is_tethered {
         view.tether(parent)?
     } else {
+        view.open_links(links)?;
         view.set_link(PARENT, parent)?
     }
     if let Some(key) = key {

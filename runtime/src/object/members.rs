@@ -44,6 +44,8 @@ pub(crate) struct Members {
     others: Vec<(Other<'static>, Found)>,
     /// Each property with its key, in the order of declaration.
     pub(super) properties: Vec<(Pinned, Property)>,
+    /// How many of them have a view.
+    pub(crate) views: usize,
     methods: Vec<&'static str>,
     /// Each metamethod, by its name with underscores.
     pub(crate) metamethods: Vec<(&'static str, Pinned)>,
@@ -143,6 +145,7 @@ impl Members {
             metatable: Cell::new(Marked::NONE),
             others: Vec::new(),
             properties: Vec::new(),
+            views: gathered.properties.iter().filter(|property| property.has_view()).count(),
             methods: Vec::new(),
             metamethods: Vec::new(),
         };
@@ -315,11 +318,6 @@ impl Members {
 
     pub(crate) fn metamethod(&self, name: &str) -> Option<&Pinned> {
         self.metamethods.iter().find(|(own, _)| *own == name).map(|(_, function)| function)
-    }
-
-    /// How many properties have a view.
-    pub(crate) fn views(&self) -> usize {
-        self.properties.iter().filter(|(_, property)| property.has_view()).count()
     }
 
     pub(crate) fn method_names(&self) -> &[&'static str] {

@@ -76,5 +76,5 @@ fn fill_for_struct(table: Table<'_>, members: &Members, form: &StructForm) -> Re
             table.pop_named(name)?;
         }
     }
-    Ok(members.views() > 0)
+    Ok(members.views > 0)
 }

@@ -141,7 +141,10 @@ impl<'a> Spot<'a> {
         }))
     }
 
+    /// Pushes an empty table of views, and readies the owner to take it.
     fn push_views(self) -> Result<Table<'a>> {
+        let (holder, link) = self.holder()?;
+        holder.open_links(link)?;
         match self.element {
             None => self.stack().push_table(0, 1),
             Some(_) => WeakTable::push(self.stack()).map(|views| views.0),

@@ -207,8 +207,9 @@ pub(super) fn read_class<'a>(
 #[cold]
 fn make_cache<'a>(class: &ClassData, entity: Instance<'a>) -> Result<Table<'a>> {
     let stack = entity.stack();
-    let cache = stack.push_table(0, 1 + class.members().views().clamp(1, 3))?;
+    let cache = stack.push_table(0, 1 + class.members().views.clamp(1, 3))?;
     let root = entity.table.value().push_handle()?;
+    root.open_links(CHILDREN_OF_ROOT)?;
     cache.set_hidden(root)?;
     cache.value().adopt(&class.metamethods().of_cache)?;
     // Allocating may have run a finalizer that made a cache too, or despawned the entity.
@@ -217,7 +218,7 @@ fn make_cache<'a>(class: &ClassData, entity: Instance<'a>) -> Result<Table<'a>> 
     }
     let metatable = entity.alive()?.table.value().metatable()?.expect("an entity has one");
     let key = class.metamethods().index_key.push(stack)?;
-    stack.reserve(2)?;
+    stack.reserve(4)?;
     root.set_link(CHILDREN_OF_ROOT, cache.value())?;
     metatable.replace(key, cache.value());
     Ok(cache)

@@ -205,6 +205,7 @@ pub(super) fn remove(entity: Instance<'_>, class: &ClassData) -> Result<Option<N
     let index = class.metamethods().index_when_dead.push(stack)?;
     let gap = stack.push(false)?;
     let root = TETHERS_PAY.then(|| metatable.element(1)).transpose()?;
+    let cache = root.map(|root| root.link(CHILDREN_OF_ROOT)).transpose()?.and_then(Value::table);
     stack.reserve(4)?;
     let data = match entity.alive()?.root.release() {
         Ok(data) => Some(data).filter(|_| !tenant.is_attached),
@@ -221,7 +222,7 @@ pub(super) fn remove(entity: Instance<'_>, class: &ClassData) -> Result<Option<N
     }
     metatable.replace(index_key, index);
     // Views that are tethered to the root would otherwise never be collected.
-    root.inspect(|root| root.set_link(CHILDREN_OF_ROOT, gap).expect("there is room"));
+    cache.and(root).inspect(|root| root.set_link(CHILDREN_OF_ROOT, gap).expect("there is room"));
     tasks.cancel(stack, tenant.id);
     close_gaps(stack, class);
     Ok(data)

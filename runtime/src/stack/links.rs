@@ -1,8 +1,12 @@
-//! Making a userdata with *links*: other Lua values that it keeps alive. Each Lua has its own way.
+//! Making a userdata with *links*: other Lua values that it keeps alive.
+//!
+//! From Lua 5.4 on they are its user values. Elsewhere they are in a table, which most objects never
+//! need, so it is made only when the links are *opened*. Until then, the shared metatable stands in on
+//! Lua 5.1, LuaJIT and Luau, where a userdata cannot have no table.
 //!
 //! # Safety
 //!
-//! Every function needs a valid, running `state` with room for three values. `create` and `finish`
+//! Every function needs a valid, running `state` with room for four values. `create` and `open`
 //! can raise; the others allocate nothing.
 
 use std::ffi::{c_int, c_void};
@@ -35,6 +39,21 @@ cfg_select! {
             unsafe { ffi::lua_newuserdatauv(state, size, links) }
         }
 
+        /// Readies the links of the new userdata on top, which has its metatable.
+        #[inline(always)]
+        pub(super) unsafe fn begin(_: *mut lua_State) {}
+
+        /// Whether the links of the userdata at `index` can be set.
+        #[inline(always)]
+        pub(super) unsafe fn are_open(_: *mut lua_State, _index: c_int) -> bool {
+            true
+        }
+
+        /// Pops a userdata, and gives it room for so many links, unless a finalizer does meanwhile.
+        pub(super) unsafe fn open(_: *mut lua_State, _links: c_int) {
+            unreachable!("user values are always open")
+        }
+
         /// Pushes link `n` of the userdata at `index`, and says whether it left another value below.
         #[inline]
         pub(super) unsafe fn push(state: *mut lua_State, index: c_int, n: c_int) -> bool {
@@ -43,7 +62,7 @@ cfg_select! {
             false
         }
 
-        /// Pops the top value into link `n` of the userdata at `index`, which has such a link.
+        /// Pops the top value into link `n` of the userdata at `index`, whose links are open.
         #[inline]
         pub(super) unsafe fn pop_into(state: *mut lua_State, index: c_int, n: c_int) {
             // SAFETY: by the module's contract.
@@ -57,7 +76,6 @@ cfg_select! {
         /// metatable, so there it gets a copy of its own, after the mark and the original.
         const TAKEN: c_int = if cfg!(feature = "luau") { 2 } else { 0 };
 
-        /// On Luau, the userdata has its links only after `finish`.
         #[inline(always)]
         pub(super) unsafe fn create(state: *mut lua_State, size: usize, _links: c_int, _ending: Ending) -> *mut c_void {
             // SAFETY: by the module's contract.
@@ -68,28 +86,58 @@ cfg_select! {
                     Ending::Destructor(own) => return ffi::lua_newuserdatadtor(state, size, own),
                     Ending::Tag(tag) => return ffi::lua_newuserdatatagged(state, size, tag),
                 }
-                let memory = ffi::lua_newuserdata(state, size);
-                #[cfg(not(feature = "luau"))]
-                if _links > 0 {
-                    ffi::lua_createtable(state, _links, 0);
-                    cfg_select! {
-                        any(feature = "lua51", feature = "luajit") => ffi::lua_setfenv(state, -2),
-                        _ => ffi::lua_setuservalue(state, -2),
-                    };
-                }
-                memory
+                ffi::lua_newuserdata(state, size)
             }
         }
 
-        /// Gives the userdata on top, which has its metatable, a copy with room for its links.
-        #[cfg(feature = "luau")]
-        pub(super) unsafe fn finish(state: *mut lua_State) {
+        #[inline(always)]
+        pub(super) unsafe fn begin(_state: *mut lua_State) {
             // SAFETY: by the module's contract.
+            #[cfg(any(feature = "lua51", feature = "luajit"))]
             unsafe {
-                ffi::lua_getmetatable(state, -1);
-                ffi::lua_clonetable(state, -1);
-                ffi::lua_setmetatable(state, -3);
-                ffi::lua_pop(state, 1);
+                ffi::lua_getmetatable(_state, -1);
+                ffi::lua_setfenv(_state, -2);
+            }
+        }
+
+        pub(super) unsafe fn are_open(state: *mut lua_State, index: c_int) -> bool {
+            // SAFETY: by the module's contract, and all that is pushed is popped.
+            unsafe {
+                let index = ffi::lua_absindex(state, index);
+                push_table(state, index) && {
+                    cfg_select! {
+                        feature = "luau" => ffi::lua_rawgeti(state, -1, 2),
+                        _ => ffi::lua_getmetatable(state, index),
+                    };
+                    let is_shared = ffi::lua_rawequal(state, -1, -2) != 0;
+                    ffi::lua_pop(state, 2);
+                    !is_shared
+                }
+            }
+        }
+
+        pub(super) unsafe fn open(state: *mut lua_State, _links: c_int) {
+            // SAFETY: by the module's contract. Luau's finalizers cannot reach a userdata.
+            unsafe {
+                cfg_select! {
+                    feature = "luau" => {{
+                        ffi::lua_getmetatable(state, -1);
+                        ffi::lua_clonetable(state, -1);
+                        ffi::lua_setmetatable(state, -3);
+                        ffi::lua_pop(state, 2);
+                    }}
+                    _ => {{
+                        ffi::lua_createtable(state, _links, 0);
+                        match are_open(state, -2) {
+                            true => ffi::lua_pop(state, 1),
+                            #[cfg(any(feature = "lua51", feature = "luajit"))]
+                            false => _ = ffi::lua_setfenv(state, -2),
+                            #[cfg(any(feature = "lua52", feature = "lua53"))]
+                            false => ffi::lua_setuservalue(state, -2),
+                        }
+                        ffi::lua_pop(state, 1);
+                    }}
+                }
             }
         }
 
@@ -112,7 +160,6 @@ cfg_select! {
             }
         }
 
-        /// A link that is not set is nil or `false`.
         #[inline]
         pub(super) unsafe fn push(state: *mut lua_State, index: c_int, n: c_int) -> bool {
             // SAFETY: by the module's contract.

@@ -47,7 +47,7 @@ mod weak;
 
 cfg_select! {
     all(
-        any(feature = "lua54", feature = "lua55"),
+        not(any(feature = "luajit", feature = "luau")),
         feature = "vendored",
         target_pointer_width = "64",
         not(feature = "c-api"),

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{Scalar, Via, api, prim};
+use super::{Scalar, Via, api, links, prim, version};
 use crate::error::{Error, Result};
 
 /// One value of each shape that the primitives tell apart.
@@ -16,7 +16,7 @@ const SAMPLES: &str = r#"
     local _ = #shrunk
     shrunk[8] = 8
     local object, old = setmetatable({}, {__index = check}), {false}
-    collectgarbage("generational")
+    if _VERSION >= "Lua 5.4" then collectgarbage("generational") end
     return check(nil, true, false, -7, 1234, 2.5, "key", ("long"):rep(20), check, userdata,
         {1, 2.5, "key", nil, 5, key = 1, other = 2}, shrunk, setmetatable({}, {userdata}), old)
         and object.field == true and not pcall(function() object:method() end)
@@ -40,7 +40,7 @@ fn run() -> mlua::Result<bool> {
         lua.exec_raw((), |state| {
             ffi::lua_pushlightuserdata(state, state.cast());
             ffi::lua_pushcclosure(state, compare, 1);
-            ffi::lua_newuserdatauv(state, 8, 2);
+            links::create(state, 8, 2, links::Ending::Plain);
             ffi::lua_createtable(state, 1, 0);
             ffi::lua_pushlightuserdata(state, (&raw const api::MARK).cast_mut().cast());
             ffi::lua_rawseti(state, -2, 1);
@@ -57,12 +57,10 @@ unsafe extern "C-unwind" fn compare(state: *mut lua_State) -> c_int {
     unsafe {
         let top = api::top(state);
         if top == 2 {
-            match prim::indexing_for_call(state) {
-                Some(true) => api::push_nil(state),
-                _ if api::bytes(state, 2) == Some(b"field") => {
-                    api::push_scalar(state, Scalar::Boolean(true))
-                }
-                _ => ffi::lua_pushcfunction(state, nothing),
+            match (prim::indexing_for_call(state), api::bytes(state, 2) == Some(b"field")) {
+                (Some(true), _) | (None, false) => api::push_nil(state),
+                (_, true) => api::push_scalar(state, Scalar::Boolean(true)),
+                (_, false) => ffi::lua_pushcfunction(state, nothing),
             }
             return 1;
         }
@@ -73,7 +71,8 @@ unsafe extern "C-unwind" fn compare(state: *mut lua_State) -> c_int {
             && prim::allocator(state) == api::allocator(state)
             && (1..=top + 1).all(|index| same_value(state, index))
             && (1..=top).all(|index| same_table(state, index, top))
-            && writes_are_seen(state, top);
+            && writes_are_seen(state, top)
+            && (!version::FINALIZERS_RAISE || collector_is_held(state));
         api::push_scalar(state, Scalar::Boolean(agrees));
     }
     1
@@ -97,11 +96,12 @@ unsafe fn same_value(state: *mut lua_State, index: c_int) -> bool {
 }
 
 /// Checks that the C API finds what is written in place, and that the collector's colour is seen:
-/// the table at `top` is old, so it must refuse a collectable value.
+/// where Lua has generations, the table at `top` is old, so it must refuse a collectable value.
 unsafe fn writes_are_seen(state: *mut lua_State, top: c_int) -> bool {
     // SAFETY: at most four values are pushed, and nothing here needs dropping if one raises.
     unsafe {
-        let mut seen = !prim::Elements::of_lasting(state, top).try_set(1, state, top);
+        let mut seen = !cfg!(any(feature = "lua54", feature = "lua55"))
+            || !prim::Elements::of_lasting(state, top).try_set(1, state, top);
         for key in 1..top {
             ffi::lua_createtable(state, 0, 8);
             api::push_copy(state, key);
@@ -114,6 +114,24 @@ unsafe fn writes_are_seen(state: *mut lua_State, top: c_int) -> bool {
             api::truncate(state, top);
         }
         seen
+    }
+}
+
+/// Checks that garbage stays while the collector is held back, and that a step is due afterwards.
+unsafe fn collector_is_held(state: *mut lua_State) -> bool {
+    // SAFETY: one value is pushed at a time, and nothing here needs dropping if that raises.
+    unsafe {
+        ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0);
+        let kib = ffi::lua_gc(state, ffi::LUA_GCCOUNT, 0);
+        let litter = || {
+            for _ in 0..4 * kib {
+                ffi::lua_newuserdata(state, 1024);
+                ffi::lua_pop(state, 1);
+            }
+        };
+        prim::undisturbed(state, litter).is_some()
+            && ffi::lua_gc(state, ffi::LUA_GCCOUNT, 0) >= 5 * kib
+            && prim::undisturbed(state, || ()).is_none()
     }
 }
 

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use mlua::ffi::{self, lua_State};
 
 use super::state::Job;
-use super::{Entry, Kind, Native, Pinned, Stack, Table, Value, allocator, version};
+use super::{Entry, Kind, Native, Pinned, Stack, Table, Value, allocator, prim, version};
 use crate::error::{Error, ErrorKind, Result};
 
 impl<'a> Stack<'a> {
@@ -88,13 +88,16 @@ impl<'a> Stack<'a> {
         results: c_int,
         body: impl FnOnce(*mut lua_State) -> R + Copy,
     ) -> Result<R> {
-        if !version::FINALIZERS_RAISE && self.has_memory() {
-            let result = body(self.state());
-            self.moved(results - args);
-            return Ok(result);
-        }
         // SAFETY: by the caller's promise.
-        unsafe { self.protect(args, results, body) }
+        unsafe {
+            if self.has_memory()
+                && let Some(result) = prim::undisturbed(self.state(), || body(self.state()))
+            {
+                self.moved(results - args);
+                return Ok(result);
+            }
+            self.protect(args, results, body)
+        }
     }
 
     /// Like [`allocate`](Self::allocate), for a body that makes strings of so many `bytes` in all.

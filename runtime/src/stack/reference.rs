@@ -10,12 +10,12 @@ use std::rc::Rc;
 use mlua::ffi;
 
 use super::pinned::altered;
-use super::{Pinned, Scalar, Shared, Stack, Table, Value, api, finalize, version};
+use super::{Pinned, Scalar, Shared, Stack, Table, Value, finalize, prim, version};
 use crate::error::Result;
 
 struct Slot {
     shared: Rc<Shared>,
-    key: c_int,
+    value: Cell<Pinned>,
     /// The script version that its value belongs to, for the few that have one.
     version: Cell<Option<Version>>,
     /// While it is in a pile, the slot below it.
@@ -76,20 +76,23 @@ impl Ref {
         let Some(this) = stack.shared.references.free.pop().map(Self) else {
             return Self::in_new_slot(value);
         };
-        // SAFETY: the registry has the key, so nothing is allocated.
+        let Pinned { reference, .. } = this.0.value.get();
+        let (state, key) = (stack.state(), version::registry_key(reference));
+        // SAFETY: the value is in the frame. The registry has the key, so nothing is allocated.
         unsafe {
-            if !stack.shared.registry.try_set(this.0.key.into(), stack.state(), value.index) {
+            if !stack.shared.registry.try_set(key.into(), state, value.index) {
                 value.put()?;
-                stack.pop_into_slot(this.0.key);
+                stack.pop_into_slot(key);
             }
+            this.0.value.set(Pinned { reference, pin: prim::pin(state, value.index) });
         }
         Ok(this)
     }
 
     #[cold]
     fn in_new_slot(value: Value<'_>) -> Result<Self> {
-        let (key, shared) = (Pinned::new(value)?.reference, value.stack.shared.handle());
-        Ok(Self(Rc::new(Slot { shared, key, version: Cell::new(None), below: Pile::default() })))
+        let (shared, value) = (value.stack.shared.handle(), Pinned::new(value)?.into());
+        Ok(Self(Rc::new(Slot { shared, value, version: Cell::new(None), below: Pile::default() })))
     }
 
     /// Makes the value part of the script whose top level is running, if there is one.
@@ -126,16 +129,7 @@ impl Ref {
     #[inline(always)]
     pub(crate) fn put(&self, stack: Stack<'_>) -> Result<()> {
         stack.shared.check_same(self.shared(), "value")?;
-        stack.reserve(1)?;
-        let (state, key) = (stack.state(), self.0.key);
-        // SAFETY: there is room, and the registry is a table.
-        unsafe {
-            if !stack.shared.registry.try_push(key.into(), state) {
-                api::push_element(state, ffi::LUA_REGISTRYINDEX, version::registry_key(key).into());
-            }
-        }
-        stack.moved(1);
-        Ok(())
+        self.0.value.get().put(stack)
     }
 
     #[inline(always)]
@@ -167,21 +161,21 @@ impl Stack<'_> {
     /// A value is on top, and the registry has a slot with this key.
     #[inline(always)]
     unsafe fn pop_into_slot(self, key: c_int) {
-        let key = version::registry_key(key).into();
         // SAFETY: by the caller's promise, nothing is allocated.
-        unsafe { ffi::lua_rawseti(self.state(), ffi::LUA_REGISTRYINDEX, key) };
+        unsafe { ffi::lua_rawseti(self.state(), ffi::LUA_REGISTRYINDEX, key.into()) };
         self.moved(-1);
     }
 
     /// Lets go of the value in a slot, and frees that for reuse.
     #[inline(always)]
     fn release(self, slot: Rc<Slot>) {
+        let key = version::registry_key(slot.value.get().reference);
         // SAFETY: the registry has the key, so nothing is allocated.
         unsafe {
             let is_cleared =
-                self.shared.registry.try_set_scalar(slot.key.into(), Scalar::Boolean(false));
+                self.shared.registry.try_set_scalar(key.into(), Scalar::Boolean(false));
             if !is_cleared && self.push_bool(false).is_ok() {
-                self.pop_into_slot(slot.key);
+                self.pop_into_slot(key);
             }
         }
         self.shared.references.free.push(slot);

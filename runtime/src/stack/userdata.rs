@@ -17,7 +17,7 @@ use crate::error::Result;
 pub(crate) const USERDATA_ALIGN: usize = align_of::<u64>();
 
 impl<'a> Stack<'a> {
-    /// Pushes a userdata that has so many links, and returns its memory. `init` writes what the
+    /// Pushes a userdata that may have so many links, and returns its memory. `init` writes what the
     /// metatable's finalizer needs there.
     #[inline(always)]
     pub(crate) fn push_userdata(
@@ -28,7 +28,7 @@ impl<'a> Stack<'a> {
         init: impl FnOnce(NonNull<u8>),
     ) -> Result<NonNull<u8>> {
         debug_assert!(links <= links::MOST);
-        self.reserve(if links::NEED_A_TABLE { 4 } else { 2 })?;
+        self.reserve(2)?;
         let ending = metatable.ending;
         // SAFETY: there is room. The allocation returns memory or raises.
         let memory = unsafe {
@@ -38,10 +38,9 @@ impl<'a> Stack<'a> {
         };
         init(memory);
         self.last().adopt(&metatable.table)?;
-        #[cfg(feature = "luau")]
         if links > 0 {
             // SAFETY: the userdata is on top, and there is room.
-            unsafe { self.allocate(1, 1, |state| links::finish(state))? };
+            unsafe { links::begin(self.state()) };
         }
         Ok(memory)
     }
@@ -213,15 +212,15 @@ impl<'a> Value<'a> {
         if unsafe { prim::try_set_metatable(self.stack.state(), self.index, metatable.pin) } {
             return Ok(());
         }
-        metatable.push_table(self.stack)?;
-        // SAFETY: a table is on top. Setting it allocates nothing.
+        metatable.put(self.stack)?;
+        // SAFETY: the registry keeps a table there, which is now on top. Setting it allocates nothing.
         unsafe { ffi::lua_setmetatable(self.stack.state(), self.index) };
         self.stack.moved(-1);
         Ok(())
     }
 
     /// Pushes link number `n` of one of halua's userdata: a value that it keeps alive. A link that
-    /// is not set is nil or `false`.
+    /// is not set is neither a table nor a userdata.
     #[inline]
     pub(crate) fn link(self, n: c_int) -> Result<Self> {
         assert!(self.kind() == Kind::Userdata);
@@ -232,12 +231,31 @@ impl<'a> Value<'a> {
         Ok(self.stack.last())
     }
 
-    /// Sets link number `n` of one of halua's userdata.
+    /// Gives one of halua's userdata room for its links, if it has none yet. It may run finalizers.
+    #[inline]
+    pub(crate) fn open_links(self, count: c_int) -> Result<()> {
+        if self.has_open_links()? {
+            return Ok(());
+        }
+        self.put()?;
+        // SAFETY: the userdata is on top, and there is room.
+        unsafe { self.stack.allocate(1, 0, |state| links::open(state, count)) }
+    }
+
+    #[inline(always)]
+    fn has_open_links(self) -> Result<bool> {
+        assert!(self.kind() == Kind::Userdata);
+        self.stack.reserve(if links::NEED_A_TABLE { 4 } else { 1 })?;
+        // SAFETY: the slot holds a full userdata, and there is room.
+        Ok(unsafe { links::are_open(self.stack.state(), self.index) })
+    }
+
+    /// Sets link number `n` of one of halua's userdata, whose links are [open](Self::open_links). It
+    /// cannot fail once the stack has room for four values.
     #[inline]
     pub(crate) fn set_link(self, n: c_int, to: Self) -> Result<()> {
-        assert!(self.kind() == Kind::Userdata);
-        self.stack.reserve(3)?;
-        to.push()?;
+        assert!(self.has_open_links()?);
+        to.put()?;
         // SAFETY: the slot holds a full userdata, and the value is on top. Nothing is allocated.
         unsafe { links::pop_into(self.stack.state(), self.index, n) };
         self.stack.moved(-1);

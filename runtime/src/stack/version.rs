@@ -84,9 +84,14 @@ pub(super) const HOOKS_EVERY_RETURN: bool = !cfg!(feature = "luajit");
 /// Whether a script can give a table a finalizer.
 pub(super) const TABLES_HAVE_FINALIZERS: bool = HAS_INTEGERS || cfg!(feature = "lua52");
 
-/// Whether a finalizer's error is raised from whichever allocation happened to run it.
-pub(super) const FINALIZERS_RAISE: bool =
-    !cfg!(any(feature = "lua54", feature = "lua55", feature = "luau"));
+/// Whether a finalizer's error is raised from whichever allocation happened to run it. LuaJIT
+/// has only reported it since 2023, and the system's may be older.
+pub(super) const FINALIZERS_RAISE: bool = !cfg!(any(
+    feature = "lua54",
+    feature = "lua55",
+    feature = "luau",
+    all(feature = "luajit", feature = "vendored")
+));
 
 /// The most entries that a new table may have. Lua raises past its own bound whatever the memory.
 pub(super) const MAX_ENTRIES: usize = if HAS_INTEGERS { 1 << 30 } else { 1 << 26 };

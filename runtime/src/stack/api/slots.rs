@@ -37,6 +37,12 @@ impl Scalar {
         }
     }
 
+    /// A number of a Lua that has no integer subtype.
+    #[inline(always)]
+    pub(in crate::stack) fn of_any_number(float: f64) -> Self {
+        whole(float).map_or(Self::Float(float), Self::Integer)
+    }
+
     /// The integer, if this Lua can hold it exactly.
     #[inline(always)]
     pub(crate) fn exact(integer: i64) -> Option<Self> {
@@ -48,7 +54,7 @@ impl Scalar {
 
 /// The float as an integer, if it is one. Minus zero is not.
 #[inline(always)]
-fn whole(float: f64) -> Option<i64> {
+pub(in crate::stack) fn whole(float: f64) -> Option<i64> {
     let integer = float as i64;
     ((integer as f64).to_bits() == float.to_bits() && integer != i64::MAX).then_some(integer)
 }
@@ -110,8 +116,7 @@ pub(in crate::stack) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Op
     unsafe {
         match type_of(state, index) {
             ffi::LUA_TNUMBER if !HAS_INTEGERS => {
-                let float = ffi::lua_tonumber(state, index);
-                Some(whole(float).map_or(Scalar::Float(float), Scalar::Integer))
+                Some(Scalar::of_any_number(ffi::lua_tonumber(state, index)))
             }
             ffi::LUA_TNUMBER => Some(match integer(state, index) {
                 Some(integer) => Scalar::Integer(integer),
@@ -266,6 +271,16 @@ pub(in crate::stack) unsafe fn allocator(state: *mut lua_State) -> (usize, *mut 
     // SAFETY: by the module's contract.
     let function = unsafe { ffi::lua_getallocf(state, &mut data) };
     (function as usize, data)
+}
+
+/// Runs `body`, which only allocates and is sure to get its memory, unless a finalizer's error could
+/// come out of that.
+#[inline(always)]
+pub(in crate::stack) unsafe fn undisturbed<R>(
+    _: *mut lua_State,
+    body: impl FnOnce() -> R,
+) -> Option<R> {
+    (!version::FINALIZERS_RAISE).then(body)
 }
 
 /// Whether the running `__index` serves a method call (`a:b()`). The C API cannot tell.

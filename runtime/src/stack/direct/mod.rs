@@ -1,4 +1,4 @@
-//! The slot primitives, reading and writing the memory of Lua 5.4 or 5.5 in place.
+//! The slot primitives, reading and writing the memory of Lua 5.1 to 5.5 in place.
 //!
 //! A C API call costs 2 to 4 ns, and a binding makes several, so this module is most of halua's lead
 //! over hand-written C. It depends on the private layout of the vendored Lua, which `probe` checks
@@ -7,13 +7,11 @@
 //! # Safety
 //!
 //! The contract is that of the same functions in `api`. No pointer into a stack or a table outlives
-//! the function that took it, but for an `Array`, and none of them lets the collector run. A table that the
-//! collector has finished with is never given a collectable value, so no write barrier is due.
+//! the function that took it, but for an `Array`, and none of them lets the collector run. A table
+//! that the collector has finished with is never given a collectable value, so no write barrier is
+//! due.
 
 mod layout;
-#[cfg_attr(feature = "lua54", path = "lua54.rs")]
-#[cfg_attr(feature = "lua55", path = "lua55.rs")]
-mod lua;
 mod slots;
 mod tables;
 mod userdata;

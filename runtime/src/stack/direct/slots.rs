@@ -5,7 +5,8 @@ use std::ffi::{c_int, c_void};
 use mlua::ffi::{self, lua_State};
 
 use super::layout::*;
-use crate::stack::api::Scalar;
+use crate::stack::api::{self, Scalar};
+use crate::stack::version::HAS_INTEGERS;
 
 /// Keeps the usual case on the straight line. A hint further up would be lost in inlining.
 #[inline(always)]
@@ -19,14 +20,14 @@ pub(super) fn likely(usual: bool) -> bool {
 }
 
 #[inline(always)]
-pub(super) fn value(payload: Payload, tag: u8) -> Slot {
+pub(super) fn value(payload: Payload, tag: Tag) -> Slot {
     Slot { payload: std::mem::MaybeUninit::new(payload), tag }
 }
 
 #[inline(always)]
 pub(super) unsafe fn base(state: *mut lua_State) -> *mut Slot {
-    // SAFETY: a running state has a current call.
-    unsafe { (*(*state.cast::<State>()).call).function }
+    // SAFETY: the state is valid.
+    unsafe { State::base(state.cast()) }
 }
 
 /// The slot at `index`. Slots past the top hold stale values, so they count as absent.
@@ -38,20 +39,20 @@ pub(super) unsafe fn slot(state: *mut lua_State, index: c_int) -> Option<*mut Sl
 
 /// The payload at `index`, if it has this tag.
 #[inline(always)]
-pub(super) unsafe fn tagged(state: *mut lua_State, index: c_int, tag: u8) -> Option<Payload> {
+pub(super) unsafe fn tagged(state: *mut lua_State, index: c_int, tag: Tag) -> Option<Payload> {
     // SAFETY: the slot is in the frame.
     unsafe { payload(slot(state, index)?, tag) }
 }
 
 #[inline(always)]
-pub(super) unsafe fn payload(slot: *const Slot, tag: u8) -> Option<Payload> {
+pub(super) unsafe fn payload(slot: *const Slot, tag: Tag) -> Option<Payload> {
     // SAFETY: the slot is live, and no caller asks for nil or a boolean, which have no payload.
     unsafe { ((*slot).tag == tag).then(|| (*slot).payload.assume_init()) }
 }
 
 /// Like `payload`, where the tag is the usual one.
 #[inline(always)]
-pub(super) unsafe fn expected(slot: *const Slot, tag: u8) -> Option<Payload> {
+pub(super) unsafe fn expected(slot: *const Slot, tag: Tag) -> Option<Payload> {
     // SAFETY: as in `payload`.
     unsafe { likely((*slot).tag == tag).then(|| (*slot).payload.assume_init()) }
 }
@@ -120,19 +121,26 @@ pub(in crate::stack) unsafe fn has_room(state: *mut lua_State, _top: c_int, coun
 #[inline(always)]
 pub(in crate::stack) unsafe fn type_of(state: *mut lua_State, index: c_int) -> c_int {
     // SAFETY: the slot is in the frame.
-    unsafe { slot(state, index).map_or(ffi::LUA_TNONE, |slot| ((*slot).tag & TYPE).into()) }
+    unsafe { slot(state, index).map_or(ffi::LUA_TNONE, |slot| kind((*slot).tag)) }
 }
 
+/// A tag's type, as the C API numbers it.
+#[inline(always)]
+pub(super) fn kind(tag: Tag) -> c_int {
+    (tag & TYPE) as _
+}
+
+/// On a Lua without integers, every number comes as a float.
 #[inline(always)]
 pub(super) unsafe fn decode(slot: *const Slot) -> Option<Scalar> {
     // SAFETY: the slot is live, and the tag says which field holds the value.
     unsafe {
-        if likely((*slot).tag == FLOAT) {
-            return Some(Scalar::Float((*slot).payload.assume_init().float));
-        }
+        let payload = || (*slot).payload.assume_init();
         match (*slot).tag {
-            INTEGER => Some(Scalar::Integer((*slot).payload.assume_init().integer)),
-            tag => (tag == TRUE || tag == FALSE).then_some(Scalar::Boolean(tag == TRUE)),
+            tag if likely(tag == FLOAT) => Some(Scalar::Float(payload().float)),
+            INTEGER if HAS_INTEGERS => Some(Scalar::Integer(payload().integer)),
+            TRUE => Some(Scalar::Boolean(TRUE != FALSE || payload().boolean != 0)),
+            tag => (tag == FALSE).then_some(Scalar::Boolean(false)),
         }
     }
 }
@@ -141,9 +149,10 @@ pub(super) unsafe fn decode(slot: *const Slot) -> Option<Scalar> {
 pub(super) fn encode(scalar: Scalar) -> Slot {
     match scalar {
         Scalar::Float(float) => value(Payload { float }, FLOAT),
-        Scalar::Integer(integer) => value(Payload { integer }, INTEGER),
+        Scalar::Integer(integer) if HAS_INTEGERS => value(Payload { integer }, INTEGER),
+        Scalar::Integer(integer) => value(Payload { float: integer as f64 }, FLOAT),
         Scalar::Boolean(boolean) => {
-            value(Payload { integer: 0 }, if boolean { TRUE } else { FALSE })
+            value(Payload { boolean: boolean.into() }, if boolean { TRUE } else { FALSE })
         }
     }
 }
@@ -151,19 +160,27 @@ pub(super) fn encode(scalar: Scalar) -> Slot {
 #[inline(always)]
 pub(in crate::stack) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Option<Scalar> {
     // SAFETY: the slot is in the frame.
-    unsafe { decode(slot(state, index)?) }
+    match unsafe { decode(slot(state, index)?) }? {
+        Scalar::Float(float) if !HAS_INTEGERS => Some(Scalar::of_any_number(float)),
+        scalar => Some(scalar),
+    }
 }
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn number(state: *mut lua_State, index: c_int) -> Option<f64> {
-    // SAFETY: by the module's contract.
-    unsafe { scalar(state, index) }?.number()
+    // SAFETY: the slot is in the frame.
+    unsafe { decode(slot(state, index)?) }?.number()
 }
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn integer(state: *mut lua_State, index: c_int) -> Option<i64> {
     // SAFETY: the tag says which field holds the value.
-    unsafe { Some(expected(slot(state, index)?, INTEGER)?.integer) }
+    unsafe {
+        match HAS_INTEGERS {
+            true => Some(expected(slot(state, index)?, INTEGER)?.integer),
+            false => api::whole(expected(slot(state, index)?, FLOAT)?.float),
+        }
+    }
 }
 
 #[inline(always)]
@@ -178,10 +195,16 @@ pub(in crate::stack) unsafe fn bytes<'a>(state: *mut lua_State, index: c_int) ->
     unsafe {
         let (start, len) = if let Some(short) = tagged(state, index, SHORT_STRING) {
             let text = short.pointer.cast::<Text>();
-            ((&raw const (*text).bytes).cast(), (*text).short_len.into())
+            let len = if HAS_INTEGERS {
+                (*text).short_len.assume_init().into()
+            } else {
+                (*text).long_len
+            };
+            ((&raw const (*text).bytes).cast(), len)
         } else {
             let text = tagged(state, index, LONG_STRING)?.pointer.cast::<Text>();
-            (long_bytes(text), (*text).long_len)
+            let bytes = &raw const (*text).bytes;
+            (if cfg!(feature = "lua55") { *bytes.cast() } else { bytes.cast() }, (*text).long_len)
         };
         Some(std::slice::from_raw_parts(start, len))
     }
@@ -283,22 +306,16 @@ pub(in crate::stack) unsafe fn allocator(state: *mut lua_State) -> (usize, *mut 
     }
 }
 
+#[inline(always)]
+pub(in crate::stack) unsafe fn undisturbed<R>(
+    state: *mut lua_State,
+    body: impl FnOnce() -> R,
+) -> Option<R> {
+    // SAFETY: the state is valid, and the caller promises that `body` returns.
+    unsafe { Global::undisturbed((*state.cast::<State>()).global, body) }
+}
+
 pub(in crate::stack) unsafe fn indexing_for_call(state: *mut lua_State) -> Option<bool> {
-    const OPCODE: u32 = 0x7f;
-    const OP_GETTABLE: u32 = 12;
-    const OP_SELF: u32 = 20;
-    // SAFETY: a running C function has a caller. A Lua frame that has called out has saved the place
-    // after its running instruction.
-    let running = unsafe {
-        let caller = (*(*state.cast::<State>()).call).previous;
-        ((*caller).status & IN_C == 0).then(|| *(*caller).instruction.sub(1))
-    };
-    match running
-        .map(|instruction| (instruction & OPCODE, instruction >> 7 & 0xff, instruction >> 24))
-    {
-        // In a function with over 255 constants, Lua 5.5 calls a method so, with the key two registers
-        // above the result. Other code hardly ever has it there.
-        Some((OP_GETTABLE, result, key)) if cfg!(feature = "lua55") && key == result + 2 => None,
-        other => Some(other.is_some_and(|(operation, ..)| operation == OP_SELF)),
-    }
+    // SAFETY: the state is running a C function.
+    unsafe { Call::is_for_method((*state.cast::<State>()).call) }
 }

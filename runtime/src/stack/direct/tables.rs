@@ -36,17 +36,14 @@ pub(super) unsafe fn element(table: *const Table, position: usize) -> Slot {
 pub(super) unsafe fn find(
     table: *const Table,
     start: usize,
-    tag: u8,
+    tag: Tag,
     key: *mut c_void,
 ) -> Option<Slot> {
-    // SAFETY: `start` is within the nodes, and Lua keeps each `next` within them.
+    // SAFETY: `start` is within the nodes.
     unsafe {
         let mut node = (*table).nodes.add(start);
         while (*node).key_tag != tag || (*node).key.assume_init().pointer != key {
-            if (*node).next == 0 {
-                return None;
-            }
-            node = node.offset((*node).next as isize);
+            node = Node::next(node)?;
         }
         Some(normal(*node.cast::<Slot>()))
     }
@@ -201,7 +198,7 @@ pub(in crate::stack) unsafe fn pop_key_for_type(state: *mut lua_State, table: c_
         };
         let found = find_text(table_at(state, table), text);
         store(key, found.unwrap_or(value(Payload { integer: 0 }, NIL)));
-        ((*key).tag & TYPE).into()
+        kind((*key).tag)
     }
 }
 
@@ -234,7 +231,7 @@ pub(in crate::stack) unsafe fn try_push_method_call(
             return None;
         }
         let method = find_text(table(key.add(args + 2))?, name)?;
-        if c_int::from(method.tag & TYPE) != ffi::LUA_TFUNCTION {
+        if kind(method.tag) != ffi::LUA_TFUNCTION {
             return None;
         }
         let top = (*state.cast::<State>()).top;
@@ -259,7 +256,9 @@ pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int
             (SHORT_STRING, text) => start_of(table, text.assume_init()),
             (LIGHT_USERDATA, address) if address.assume_init().pointer.addr() as u32 == 0 => 0,
             (INTEGER, n) => match u32::try_from(n.assume_init().integer) {
-                Ok(n) if n as usize > (*table).array_len() => (n % (last as u32 | 1)) as usize,
+                Ok(n) if n as usize > (*table).array_len() => {
+                    Node::start_of_integer(n, last as u32) as usize
+                }
                 _ => return false,
             },
             _ => return false,
@@ -284,8 +283,8 @@ pub(in crate::stack) unsafe fn try_copy_entries(
     table: c_int,
     from: Pin,
 ) -> bool {
-    // SAFETY: both are tables with equally many nodes of their own, whose chains are relative. Lua
-    // looks for a free node by its key, so the table's note of where it last found one stays right.
+    // SAFETY: both are tables with equally many nodes of their own. Lua looks for a free node by
+    // its key, so the table's note of where it last found one stays right.
     unsafe {
         let (to, from) =
             (table_at(state, table), from.payload.assume_init().pointer.cast::<Table>());
@@ -293,7 +292,7 @@ pub(in crate::stack) unsafe fn try_copy_entries(
             && (*to).has_own_nodes()
             && (*to).colour & BLACK == 0;
         if is_plain {
-            (*to).nodes.copy_from_nonoverlapping((*from).nodes, 1 << (*from).log_nodes);
+            Node::copy_all((*from).nodes, (*to).nodes, 1 << (*from).log_nodes);
             (*to).flags &= !ABSENT_METAMETHODS;
         }
         is_plain
@@ -341,7 +340,7 @@ pub(in crate::stack) unsafe fn next(
             let at = *cursor - layout;
             *cursor += 1;
             let (key, found) = if at < elements {
-                (value(Payload { integer: at as i64 + 1 }, INTEGER), element(table, at))
+                (encode(Scalar::Integer(at as i64 + 1)), element(table, at))
             } else {
                 let node = (*table).nodes.add(at - elements);
                 (Slot { payload: (*node).key, tag: (*node).key_tag }, *node.cast::<Slot>())

@@ -14,7 +14,7 @@ pub(in crate::stack) const ROOM_TO_LOOK: c_int = 0;
 
 /// The first element of a metatable, if it has this tag and lies in the array part.
 #[inline(always)]
-unsafe fn first(metatable: *const Table, tag: u8) -> Option<*mut c_void> {
+unsafe fn first(metatable: *const Table, tag: Tag) -> Option<*mut c_void> {
     // SAFETY: the table is live if there is one, and its array has at least `limit` slots.
     unsafe {
         if !likely(!metatable.is_null() && (*metatable).limit != 0) {
@@ -27,25 +27,15 @@ unsafe fn first(metatable: *const Table, tag: u8) -> Option<*mut c_void> {
 /// The userdata's memory, if it has the metatable at `wanted`, or with none wanted, a marked one.
 #[inline(always)]
 unsafe fn memory(userdata: *mut Userdata, wanted: Option<usize>) -> Option<NonNull<u8>> {
-    // SAFETY: the userdata is live, and its memory follows its user values.
+    // SAFETY: the userdata is live.
     unsafe {
         let metatable = (*userdata).metatable;
         let is_ours = match wanted {
             Some(wanted) => metatable.addr() == wanted,
             None => std::ptr::eq(first(metatable, LIGHT_USERDATA)?.cast(), &MARK),
         };
-        likely(is_ours).then(|| {
-            let (count, values) = ((*userdata).user_values, &raw mut (*userdata).values);
-            // With a branch for the usual count, a property's address need not wait for it.
-            NonNull::new_unchecked(match count {
-                _ if wanted.is_some() && likely(count == 1) => values.cast::<Slot>().add(1).cast(),
-                0 => {
-                    std::hint::cold_path();
-                    (&raw mut (*userdata).memory).cast()
-                }
-                _ => values.cast::<Slot>().add(count.into()).cast(),
-            })
-        })
+        likely(is_ours)
+            .then(|| NonNull::new_unchecked(Userdata::memory(userdata, wanted.is_some())))
     }
 }
 
@@ -75,15 +65,12 @@ pub(in crate::stack) use {marked as glance, push_link as glance_at_link};
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {
-    // SAFETY: the caller promises a full userdata, whose user values are read within their count.
+    // SAFETY: the caller promises one of halua's userdata.
     unsafe {
-        let userdata =
-            (*base(state).add(index as usize)).payload.assume_init().pointer.cast::<Userdata>();
-        match (1..=c_int::from((*userdata).user_values)).contains(&n) {
-            true => {
-                push(state, *(&raw const (*userdata).values).cast::<Slot>().add(n as usize - 1))
-            }
-            false => push_nil(state),
+        let userdata = (*base(state).add(index as usize)).payload.assume_init().pointer;
+        match Userdata::link(userdata.cast(), n) {
+            Some(link) => push(state, link),
+            None => push_nil(state),
         }
     }
 }
