@@ -2,6 +2,7 @@
 
 mod callback;
 pub(crate) mod chunk;
+mod names;
 pub(crate) mod path;
 
 use std::any::TypeId;
@@ -43,7 +44,12 @@ pub(crate) fn invoke_checked<R: FromLua>(
     stack.call(handler, function)?;
     let is_read_at_once = R::FROM_SCALAR.is_some() || TypeId::of::<R>() == TypeId::of::<()>();
     R::from_list(if is_read_at_once { function } else { function.settled() })
-        .map_err(|error| error.within(format_args!("bad result of {name}")))
+        .map_err(|error| bad_result(name, error))
+}
+
+#[cold]
+fn bad_result(name: impl Display, error: Error) -> Error {
+    error.within(format_args!("bad result of {name}"))
 }
 
 #[cold]

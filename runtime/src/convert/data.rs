@@ -88,6 +88,14 @@ pub struct Fields {
     pub lenient: bool,
 }
 
+/// A [`Fields`] in one Lua state.
+struct Keys {
+    /// Each field's key, and then the tag.
+    each: Vec<Pinned>,
+    /// A table that has `false` under each name. Copying it saves Lua finding a place for each.
+    blank: Pinned,
+}
+
 impl Fields {
     /// Has `read` make a value of the fields of the table `value`, and checks that it has no others.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -96,13 +104,13 @@ impl Fields {
         value: Value<'_>,
         read: impl FnOnce(&mut Reader<'_>) -> Result<T>,
     ) -> Result<T> {
-        let keys = self.keys(value.stack())?;
+        let keys = &self.keys(value.stack())?.each;
         read_table(
             value,
             self.name,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |table| {
-                let mut reader = Reader { table, fields: self, keys, found: 0 };
+                let mut reader = Reader { table, top: value.stack().top(), fields: self, keys, found: 0 };
                 let read = read(&mut reader);
                 let known = reader.found + usize::from(self.tag.is_some());
                 // An unknown key comes first among errors: it is often a missing one, misspelt.
@@ -116,18 +124,26 @@ impl Fields {
         )
     }
 
-    /// Each field's key, and then the tag.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn keys<'a>(&'static self, stack: Stack<'a>) -> Result<&'a [Pinned]> {
-        struct Keys(Vec<Pinned>);
-        let keys = stack.stored(std::ptr::from_ref(self).addr(), || {
-            let positions = (1..=self.positions).map(|n| stack.push(n));
-            let names = self.names.iter().chain(&self.tag).map(|name| stack.push(name));
-            let keys =
-                positions.chain(names).map(|key| Pinned::new(key?).inspect(|_| stack.pop(1)));
-            keys.collect::<Result<_>>().map(Keys).map(Rc::new)
-        })?;
-        Ok(&keys.0)
+    fn keys<'a>(&'static self, stack: Stack<'a>) -> Result<&'a Keys> {
+        stack.stored(std::ptr::from_ref(self).addr(), || self.make_keys(stack).map(Rc::new))
+    }
+
+    fn make_keys(&self, stack: Stack<'_>) -> Result<Keys> {
+        let positions = (1..=self.positions).map(|n| stack.push(n));
+        let names = self.names.iter().chain(&self.tag).map(|name| stack.push(name));
+        let each = positions.chain(names).map(|key| Pinned::new(key?).inspect(|_| stack.pop(1)));
+        let each = each.collect::<Result<Vec<_>>>()?;
+        let mut blank = stack.push_entries(0, self.named())?;
+        let mut names = each[self.positions..].iter();
+        names.try_for_each(|name| blank.set(name, || stack.push_bool(false)))?;
+        Ok(Keys { each, blank: Pinned::new(blank.table().value())? })
+    }
+
+    /// How many keys are names.
+    #[inline(always)]
+    fn named(&self) -> usize {
+        self.names.len() + usize::from(self.tag.is_some())
     }
 
     /// Fills `slot` with a table, which `write` gives its fields.
@@ -137,10 +153,10 @@ impl Fields {
         slot: Slot<'s>,
         write: impl FnOnce(&mut Record<'s>) -> Result<()>,
     ) -> Result<Filled<'s>> {
-        let entries = self.names.len() + usize::from(self.tag.is_some());
-        let keys = self.keys(slot.stack())?;
-        slot.table(self.positions, entries, |table| {
-            write(&mut Record { table, fields: self, keys })
+        let Keys { each, blank } = self.keys(slot.stack())?;
+        slot.table(self.positions, self.named(), |mut table| {
+            table.entries.try_copy(blank);
+            write(&mut Record { table, fields: self, keys: each })
         })
     }
 
@@ -173,6 +189,8 @@ impl Fields {
 /// The table that a struct is being read from. Fields that it inherits through `__index` count.
 pub struct Reader<'a> {
     table: Table<'a>,
+    /// The height of the stack before any field was read.
+    top: i32,
     fields: &'static Fields,
     keys: &'a [Pinned],
     /// How many of the fields read so far were there.
@@ -184,9 +202,9 @@ impl Reader<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field<T>(&mut self, n: usize, read: impl FnOnce(Value<'_>) -> Result<T>) -> Result<T> {
         let stack = self.table.value().stack();
-        let scope = stack.scope();
+        stack.tidy(self.top);
         let is_nil = self.table.put_pinned(&self.keys[n])?;
-        let mut value = scope.first();
+        let mut value = stack.last();
         if !is_nil {
             self.found += 1;
         } else if self.table.has_metatable()? {
@@ -221,12 +239,13 @@ impl Record<'_> {
         n: usize,
         write: impl for<'t> FnOnce(Slot<'t>) -> Result<Filled<'t>>,
     ) -> Result<()> {
-        // The table is on top again afterwards, even if the caller goes on after an error.
-        let stack = self.table.table().value().stack();
-        let _scope = stack.scope();
-        self.keys[n].put(stack)?;
-        self.table.push(write).map_err(|error| self.fields.blame(n, error))?;
-        self.table.entries.pop()
+        let (table, mode) = (self.table.table().value(), self.table.mode);
+        let push = || Slot::offer(table.stack(), mode, write).map(drop);
+        self.table.entries.set(&self.keys[n], push).map_err(|error| {
+            // The table is on top again, in case the caller goes on.
+            table.stack().truncate(table.index());
+            self.fields.blame(n, error)
+        })
     }
 }
 

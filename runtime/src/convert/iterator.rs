@@ -15,12 +15,9 @@ const MAX_COLLECTED: usize = 1 << 24;
 /// Pushes one item, which must not look like the end of the loop.
 #[inline]
 fn push_item(stack: Stack<'_>, name: &str, item: impl ToLua) -> Result<c_int> {
-    if let Some(scalar) = item.to_scalar() {
-        return stack.push_scalar(scalar).map(|()| 1);
-    }
-    let first = stack.at(stack.top() + 1);
+    let is_scalar = item.to_scalar().is_some();
     let count = Spread::results(stack, Mode::Returned, item).map_err(|e| bad_result(name, e))?;
-    if first.is_nil() {
+    if !is_scalar && stack.at(stack.top() + 1 - count).is_nil() {
         let error = Error::conversion("an item is nil, which would end the loop early");
         return Err(bad_result(name, error));
     }

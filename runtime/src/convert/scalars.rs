@@ -53,18 +53,23 @@ fn fit<T: FromLua>(value: Value<'_>, is_own: impl FnOnce(Scalar) -> bool) -> Fit
 macro_rules! integers {
     ($($ty:ty $({ from { $($from:tt)* } to { $($to:tt)* } })?),*) => {$(
         impl FromLua for $ty {
-            const FROM_SCALAR: Option<fn(Scalar) -> Option<Self>> = Some(#[inline(always)] |scalar| {
-                match scalar {
-                    Scalar::Integer(integer) => Self::try_from(integer).ok(),
-                    // A cast saturates, and `MAX` may round up as a float, so that end has its own test.
-                    Scalar::Float(float) => {
-                        cold_path();
-                        let integer = float as Self;
-                        (integer as f64 == float && float < Self::MAX as f64 + 1.0).then_some(integer)
+            const FROM_SCALAR: Option<fn(Scalar) -> Option<Self>> = {
+                // A closure would be called through a shim that is not always inlined.
+                #[inline(always)]
+                fn read(scalar: Scalar) -> Option<$ty> {
+                    match scalar {
+                        Scalar::Integer(integer) => integer.try_into().ok(),
+                        // A cast saturates, and `MAX` may round up as a float, so that end has its own test.
+                        Scalar::Float(float) => {
+                            cold_path();
+                            let integer = float as $ty;
+                            (integer as f64 == float && float < <$ty>::MAX as f64 + 1.0).then_some(integer)
+                        }
+                        Scalar::Boolean(_) => None,
                     }
-                    Scalar::Boolean(_) => None,
                 }
-            });
+                Some(read)
+            };
 
             #[inline(always)]
             fn from_lua(value: Value<'_>) -> Result<Self> {

@@ -130,7 +130,7 @@ impl<'s> Slot<'s> {
 /// A table that is being filled.
 pub(crate) struct Builder<'s> {
     pub(crate) entries: Entries<'s>,
-    mode: Mode,
+    pub(super) mode: Mode,
 }
 
 impl<'s> Builder<'s> {

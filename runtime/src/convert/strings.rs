@@ -144,6 +144,12 @@ impl ToLua for String {
         self.as_str().to_lua(slot)
     }
 
+    #[cfg(feature = "lua55")]
+    #[inline]
+    fn move_to_lua(self, slot: Slot<'_>) -> Result<Filled<'_>> {
+        slot.fill(|stack| stack.push_owned(self.into_bytes()))
+    }
+
     fn gives() -> Shape {
         Shape::Named("string")
     }

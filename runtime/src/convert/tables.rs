@@ -122,14 +122,14 @@ impl<'a> List<'a> {
         let mut len = count;
         while elements.len() < len {
             let n = elements.len() + 1;
-            self.0.element(n)?;
-            let element = stack.at(top + 1);
-            if element.is_nil() && len == count {
+            let is_nil = self.0.put_element(n)?;
+            let element = stack.last();
+            if is_nil && len == count {
                 len = self.len_with_holes(n, count, fills_holes)?;
                 stack.spend_on::<T>(len.saturating_sub(count))?;
             }
             elements.push(read(element).map_err(|error| error.at_index(n))?);
-            stack.truncate(top);
+            stack.tidy(top);
         }
         self.check_nothing_inherited(len + 1)?;
         Ok(elements)

@@ -56,10 +56,10 @@ impl<K: Keyed> Native for Step<K> {
         let collection = stack.captured(FIRST_WITH_DATA)?;
         let Some(keys) = stack.captured(FIRST_WITH_DATA + 1)?.table() else { return Ok(0) };
         loop {
-            let key = keys.element(visited.get() + 1)?;
-            if key.is_nil() {
+            if keys.put_element(visited.get() + 1)? {
                 return Ok(0);
             }
+            let key = stack.last();
             visited.update(|visited| visited + 1);
             // SAFETY: the collection is the one that the function was made with.
             unsafe { keyed.push_entry(collection, key)? };

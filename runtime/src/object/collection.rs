@@ -349,6 +349,11 @@ pub(super) trait Listed: 'static {
     ///
     /// `list` is of this type, and is free to read.
     unsafe fn read_quickly(list: *mut u8, n: usize, glance: Glance<'_>) -> Option<c_int>;
+
+    /// # Safety
+    ///
+    /// As for `read_quickly`.
+    unsafe fn len(list: *const u8) -> usize;
 }
 
 impl<L: Listed> Quick for NextElement<L> {
@@ -360,9 +365,15 @@ impl<L: Listed> Quick for NextElement<L> {
         if !matches!(list.operations.order, Order::Positions(own, _) if own == TypeId::of::<L>()) {
             return None;
         }
-        let (index, n) = (Scalar::Integer(last.checked_add(1)?), usize::try_from(last).ok()?);
         // SAFETY: the list is an `L` that is free to read. A quick read only answers, or declines.
-        unsafe { glance.answer_two(index, || L::read_quickly(list.data, n, glance)) }
+        unsafe {
+            if last as u64 >= L::len(list.data) as u64 {
+                std::hint::cold_path();
+                return (last >= 0).then_some(0);
+            }
+            let read = || L::read_quickly(list.data, last as usize, glance);
+            glance.answer_two(Scalar::Integer(last + 1), read)
+        }
     }
 }
 

@@ -233,6 +233,12 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> Listed for ListOf<C
         // SAFETY: by the caller's promise.
         unsafe { Self::quickly::<false>(list, n, glance) }
     }
+
+    #[inline(always)]
+    unsafe fn len(list: *const u8) -> usize {
+        // SAFETY: by the caller's promise.
+        unsafe { &*list.cast::<C>() }.len()
+    }
 }
 
 /// A Lua index, counted from 0. One below 1 becomes a position that no list has.
@@ -267,11 +273,6 @@ impl<C: List, L: Lens<Value = C::Item>, const NUMBERS: bool> ListOf<C, L, NUMBER
     unsafe fn copy(list: *const u8, slot: Slot<'_>) -> Result<Filled<'_>> {
         // SAFETY: the caller borrows the list.
         Self::write(unsafe { &*list.cast() }, slot)
-    }
-
-    unsafe fn len(list: *const u8) -> usize {
-        // SAFETY: the caller borrows the list.
-        unsafe { &*list.cast::<C>() }.len()
     }
 
     #[inline(always)]

@@ -328,11 +328,15 @@ impl Members {
         self.properties.iter().map(|(_, property)| property.name)
     }
 
+    /// The names of the properties and the methods.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.property_names().chain(self.methods.iter().copied())
+    }
+
     /// The error for a key that names nothing.
     #[cold]
     pub(super) fn unknown(&self, key: Value<'_>) -> Error {
-        let names = self.property_names().chain(self.methods.iter().copied());
-        let hint = key.bytes().map(|given| words::suggestion(given, names)).unwrap_or_default();
+        let hint = key.bytes().map(|given| words::suggestion(given, self.names())).unwrap_or_default();
         Error::script(format_args!("{} has no property {}{hint}", self.ty.name, key.shown()))
     }
 }

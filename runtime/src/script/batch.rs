@@ -40,7 +40,7 @@ impl<'a> Call<'a> {
     /// meet entities that still wait for their `init`, or a method that was defined with a dot.
     #[inline(always)]
     fn push<const CAREFUL: bool>(
-        self,
+        &self,
         batch: Batch<'_>,
         class: &ClassData,
         position: u32,
@@ -53,7 +53,7 @@ impl<'a> Call<'a> {
 
     #[inline(never)]
     fn push_unusual<const CAREFUL: bool>(
-        self,
+        &self,
         stack: Stack<'_>,
         class: &ClassData,
         position: u32,

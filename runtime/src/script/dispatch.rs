@@ -8,7 +8,7 @@
 use std::ffi::c_int;
 
 use super::tasks::{Start, StopTasks};
-use super::world::{ClassData, Definition, Instance, Metamethods, World, despawned};
+use super::world::{ClassData, Definition, HOOKS, Instance, Metamethods, World, despawned};
 use crate::call::push_again;
 use crate::error::{Error, Result, words};
 use crate::object::{CHILDREN_OF_ROOT, Found, Members, Node, Stage};
@@ -56,8 +56,8 @@ impl Metamethods {
             index_key: text("__index")?,
             index_when_dead: function(Entry::of::<IndexWhenDead>())?,
             of_cache: Pinned::new(of_cache.value())?,
-            init_key: text("init")?,
-            on_despawn_key: text("on_despawn")?,
+            init_key: text(HOOKS[0])?,
+            on_despawn_key: text(HOOKS[1])?,
         })
     }
 }

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use super::dispatch::{built_in, read_class};
 use super::mistakes;
 use super::tasks::Tasks;
-use super::world::{ClassData, Instance, World};
+use super::world::{ClassData, Instance, Metamethods, World};
 use crate::call::{Quoted, invoke_checked};
 use crate::convert::{FromLua, ToLua};
 use crate::error::{Error, Result};
@@ -75,7 +75,7 @@ fn enlist<'a>(
 
     let list = class.list.push_table(stack)?;
     // Growing the list can run a finalizer that spawns or despawns, so it gets a spare slot first.
-    while list.element(class.len.get() as usize + 1)?.is_nil() {
+    while list.put_element(class.len.get() as usize + 1)? {
         list.make_element(class.len.get() as usize + 1)?;
     }
     stack.reserve(2)?;
@@ -144,6 +144,9 @@ fn with_hook<'a>(
 ) -> Result<()> {
     let stack = entity.stack();
     let _scope = stack.scope();
+    if entity.table.put_pinned(key)? && class.surely_lacks(stack, key)? {
+        return Ok(());
+    }
     let hook = lookup_defined(entity, class, key.push(stack)?)?;
     if hook.is_nil() || hook.boolean() == Some(false) {
         return Ok(());
@@ -201,8 +204,6 @@ pub(super) fn remove(entity: Instance<'_>, class: &ClassData) -> Result<Option<N
     let (world, tasks) = (World::of(stack)?, stack.singleton::<Tasks>()?);
     let list = class.list.push_table(stack)?;
     let metatable = entity.table.value().metatable()?.expect("an entity has one");
-    let index_key = class.metamethods().index_key.push(stack)?;
-    let index = class.metamethods().index_when_dead.push(stack)?;
     let gap = stack.push(false)?;
     let root = TETHERS_PAY.then(|| metatable.element(1)).transpose()?;
     let cache = root.map(|root| root.link(CHILDREN_OF_ROOT)).transpose()?.and_then(Value::table);
@@ -216,11 +217,12 @@ pub(super) fn remove(entity: Instance<'_>, class: &ClassData) -> Result<Option<N
     entity.reach(class, Stage::Dead);
     world.release(tenant.id);
     list.replace_element(tenant.position.get() as usize, gap);
-    class.gaps.set(class.gaps.get() + 1);
     if class.loops.get() > 0 {
         class.departed.borrow_mut().push((tenant.position.get(), tenant.id));
     }
-    metatable.replace(index_key, index);
+    class.gaps.set(class.gaps.get() + 1);
+    let Metamethods { index_key, index_when_dead, .. } = class.metamethods();
+    metatable.replace_pinned(index_key, index_when_dead);
     // Views that are tethered to the root would otherwise never be collected.
     cache.and(root).inspect(|root| root.set_link(CHILDREN_OF_ROOT, gap).expect("there is room"));
     tasks.cancel(stack, tenant.id);

@@ -10,6 +10,9 @@ use crate::error::{EntityId, Error, Failure, Result};
 use crate::object::{Members, Node, Stage, Tenant};
 use crate::stack::{Pinned, Stack, Table, Template, Value};
 
+/// The methods that run as an entity begins and ends.
+pub(super) const HOOKS: [&str; 2] = ["init", "on_despawn"];
+
 #[derive(Default)]
 pub(super) struct World {
     /// Every class that has loaded. None is ever removed: entities point into them.
@@ -45,6 +48,8 @@ pub(super) struct ClassData {
     /// `None` until the script has run.
     pub(super) definition: RefCell<Option<Definition>>,
     members: NonNull<Members>,
+    /// Whether the Rust type has a member that is named like one of the [`HOOKS`].
+    type_has_hooks: bool,
     pub(super) spawn_from_lua: SpawnFromLua,
     /// The entities in spawn order, with `false` where one was despawned.
     pub(super) list: Pinned,
@@ -184,6 +189,7 @@ impl World {
             source,
             definition: RefCell::new(None),
             members: members.into(),
+            type_has_hooks: members.names().any(|name| HOOKS.contains(&name)),
             spawn_from_lua,
             list,
             len: Cell::new(0),
@@ -272,6 +278,18 @@ impl ClassData {
         match &*self.definition.borrow() {
             Some(definition) => definition.fields.table.push_table(stack),
             None => Err(Error::script(format_args!("the class {} did not load", self.name))),
+        }
+    }
+
+    /// Whether the class has no hook of this name, as far as one look can tell. The caller pops what
+    /// this leaves.
+    #[inline(always)]
+    pub(super) fn surely_lacks(&self, stack: Stack<'_>, name: &Pinned) -> Result<bool> {
+        match &*self.definition.borrow() {
+            Some(own @ Definition { parent: None, has_foreign_parent: false, .. }) => {
+                Ok(own.fields.table.push_table(stack)?.put_pinned(name)? && !self.type_has_hooks)
+            }
+            _ => Ok(false),
         }
     }
 

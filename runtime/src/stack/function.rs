@@ -86,7 +86,7 @@ impl<'a> Stack<'a> {
     pub(crate) fn captured(self, n: c_int) -> Result<Value<'a>> {
         self.reserve(1)?;
         // SAFETY: there is room, and an upvalue that does not exist reads as nil.
-        unsafe { ffi::lua_pushvalue(self.state(), ffi::lua_upvalueindex(n + 1)) };
+        unsafe { prim::push_upvalue(self.state(), n + 1) };
         self.moved(1);
         Ok(self.last())
     }

@@ -18,6 +18,9 @@ mod boxed;
 mod bridge;
 mod compare;
 mod count;
+mod entries;
+#[cfg(feature = "lua55")]
+mod external;
 mod finalize;
 mod function;
 mod glance;
@@ -75,6 +78,7 @@ pub use allowance::Scale;
 pub use api::Scalar;
 pub(crate) use api::Via;
 pub(crate) use batch::Batch;
+pub(crate) use entries::Entries;
 pub(crate) use finalize::{Finalize, Finalizer};
 pub(crate) use function::FIRST_WITH_DATA;
 pub(crate) use glance::Glance;
@@ -87,7 +91,7 @@ pub(crate) use pinned::Pinned;
 pub(crate) use reference::{Ref, Version};
 pub(crate) use script::{Script, script};
 pub(crate) use state::Shared;
-pub(crate) use table::{Elements, Entries, Table};
+pub(crate) use table::{Elements, Table};
 pub(crate) use template::Template;
 pub(crate) use tether::TETHERS_PAY;
 pub(crate) use thread::{Resumed, Thread};
@@ -113,14 +117,6 @@ pub struct Stack<'a> {
 pub(crate) struct Scope<'a> {
     stack: Stack<'a>,
     top: c_int,
-}
-
-impl<'a> Scope<'a> {
-    /// The first value that was pushed since.
-    #[inline(always)]
-    pub(crate) fn first(&self) -> Value<'a> {
-        self.stack.at(self.top + 1)
-    }
 }
 
 impl Drop for Scope<'_> {
@@ -174,7 +170,19 @@ impl<'a> Stack<'a> {
 
     #[inline(always)]
     pub(crate) fn pop(self, count: c_int) {
-        self.truncate(self.top() - count);
+        debug_assert!((0..=self.top()).contains(&count));
+        // SAFETY: by rule 3, the frame has so many values.
+        unsafe { prim::pop(self.state(), count) };
+        self.moved(-count);
+    }
+
+    /// Like [`truncate`](Self::truncate), for each turn of a loop. Through the C API, where that takes
+    /// a call, it leaves the values for a later turn while the frame has room to spare.
+    #[inline(always)]
+    pub(crate) fn tidy(self, len: c_int) {
+        if prim::IS_DIRECT || self.top() > ffi::LUA_MINSTACK / 2 {
+            self.truncate(len);
+        }
     }
 
     #[inline(always)]

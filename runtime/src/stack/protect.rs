@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use mlua::ffi::{self, lua_State};
 
 use super::state::Job;
-use super::{Entry, Kind, Native, Pinned, Stack, Table, Value, allocator, prim, version};
+use super::{Entry, Kind, Native, Pinned, Shared, Stack, Table, Value, allocator, prim, version};
 use crate::error::{Error, ErrorKind, Result};
 
 impl<'a> Stack<'a> {
@@ -50,7 +50,7 @@ impl<'a> Stack<'a> {
         job: &mut Job<'_>,
     ) -> Result<c_int> {
         self.reserve(results + 1)?;
-        self.shared.runner.get().expect("it is made with the state").push(self)?;
+        self.shared.helpers().runner.put(self)?;
         // SAFETY: only the job's lifetime changes, and it is taken back before that ends. A finalizer
         // that runs before it has started, and has a job of its own, puts it back too.
         unsafe {
@@ -125,17 +125,7 @@ impl<'a> Stack<'a> {
     /// Pushes the message handler that [`call`](Self::call) needs below the function.
     #[inline(always)]
     pub(crate) fn push_handler(self) -> Result<Value<'a>> {
-        match self.shared.message_handler.get() {
-            Some(handler) => handler.push(self),
-            None => self.push_new_handler(),
-        }
-    }
-
-    #[cold]
-    fn push_new_handler(self) -> Result<Value<'a>> {
-        let handler = self.push_function(Entry::of::<Trace>())?;
-        _ = self.shared.message_handler.set(Pinned::new(handler)?);
-        Ok(handler)
+        self.shared.helpers().message_handler.push(self)
     }
 
     /// Calls `function` with the values above it. All its results take their place.
@@ -281,6 +271,37 @@ impl<'a> Stack<'a> {
 fn is_about_memory(message: &str) -> bool {
     let without_place = message.rsplit(": ").next().unwrap_or(message);
     matches!(without_place, "not enough memory" | "not enough memory for buffer allocation")
+}
+
+/// The C functions that protected calls need. Some Luas allocate to push one, so they are kept ready.
+pub(super) struct Helpers {
+    /// Runs the state's job.
+    runner: Pinned,
+    message_handler: Pinned,
+}
+
+impl Helpers {
+    /// # Safety
+    ///
+    /// `state` is `shared`'s, and has room for three values. It can raise.
+    pub(super) unsafe fn new(state: *mut lua_State, shared: *const Shared) -> Self {
+        // SAFETY: by the caller's promise. Each function gets the upvalue that it expects.
+        let pin = |function| unsafe {
+            ffi::lua_pushlightuserdata(state, shared.cast_mut().cast());
+            ffi::lua_pushcclosure(state, function, 1);
+            Pinned::of_top(state)
+        };
+        Self { runner: pin(run_job), message_handler: pin(Entry::of::<Trace>().0) }
+    }
+}
+
+#[inline(never)]
+pub(super) unsafe extern "C-unwind" fn run_job(state: *mut lua_State) -> c_int {
+    // SAFETY: the upvalue points to the `Shared`, whose job outlives the call that runs it.
+    unsafe {
+        let job = (*prim::upvalue(state, 1).cast::<Shared>()).job.take();
+        job.map_or(0, |job| (*job.as_ptr())(state))
+    }
 }
 
 /// The message handler. It leaves the error value alone and puts the traceback aside.

@@ -13,9 +13,10 @@ use mlua::{Lua, WeakLua, ffi};
 use super::allowance::Allowance;
 use super::height::Outer;
 use super::limits::Limits;
+use super::protect::Helpers;
 use super::reference::{References, Version};
 use super::store::Store;
-use super::{Marked, Pinned, Stack, allocator, api, check_layout, finalize, prim, version};
+use super::{Marked, Stack, allocator, api, check_layout, finalize, prim, version};
 use crate::error::{Error, ErrorKind, Result};
 
 /// halua's part of one Lua state. It lives in mlua's app data, which outlasts `lua_close`, so every
@@ -26,8 +27,7 @@ pub(crate) struct Shared {
     pub(super) main: *mut ffi::lua_State,
     /// See the `height` module.
     pub(super) top: Cell<c_int>,
-    /// The function that runs `job`. Some Luas allocate to push a C function, so it is kept ready.
-    pub(super) runner: OnceCell<Pinned>,
+    helpers: OnceCell<Helpers>,
     pub(super) job: Cell<Option<NonNull<Job<'static>>>>,
     /// The address of the userdata that the host has for null, or zero.
     pub(super) null: Cell<usize>,
@@ -40,7 +40,6 @@ pub(crate) struct Shared {
     pub(super) raised: Cell<Option<Error>>,
     /// The traceback that the message handler took last.
     pub(super) traceback: Cell<Option<String>>,
-    pub(super) message_handler: OnceCell<Pinned>,
     pub(super) references: References,
     pub(super) registry: prim::Elements,
     /// The version of the script whose top level is running.
@@ -95,7 +94,7 @@ impl Shared {
         })?;
         let shared = Rc::new_cyclic(|this| Self {
             this: this.clone(),
-            runner: OnceCell::new(),
+            helpers: OnceCell::new(),
             job: Cell::new(None),
             null: Cell::new(0),
             tag: Cell::new(Marked::NONE),
@@ -107,7 +106,6 @@ impl Shared {
             trusted_allocator: allocator::trusted(),
             raised: Cell::new(None),
             traceback: Cell::new(None),
-            message_handler: OnceCell::new(),
             references: References::default(),
             registry,
             loading: RefCell::new(None),
@@ -115,20 +113,17 @@ impl Shared {
             lua: lua.weak(),
             store: Store::new(),
         });
-        let address = Rc::as_ptr(&shared).cast_mut();
-        let runner = set_up(lua, |state| {
-            // SAFETY: the closure has room, and the function gets the upvalue that it expects.
-            unsafe {
-                ffi::lua_pushlightuserdata(state, address.cast());
-                ffi::lua_pushcclosure(state, run_job, 1);
-                Pinned::of_top(state)
-            }
-        })?;
-        _ = shared.runner.set(runner);
+        // SAFETY: the closure has room.
+        _ = shared.helpers.set(set_up(lua, |state| unsafe { Helpers::new(state, &*shared) })?);
         match lua.try_set_app_data(Owner(Rc::clone(&shared))) {
             Ok(_) => Ok(shared),
             Err(_) => Err(Error::access("cannot set up halua while mlua's app data is borrowed")),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn helpers(&self) -> &Helpers {
+        self.helpers.get().expect("they are made with the state")
     }
 
     #[inline]
@@ -216,10 +211,11 @@ impl Shared {
     /// Whether a handle made in `other` belongs here.
     #[inline]
     pub(crate) fn check_same(&self, other: &Self, what: &str) -> Result<()> {
-        if std::ptr::eq(self, other) {
-            return Ok(());
+        #[cold]
+        fn foreign(what: &str) -> Error {
+            Error::conversion(format_args!("the {what} belongs to another runtime"))
         }
-        Err(Error::conversion(format_args!("the {what} belongs to another runtime")))
+        if std::ptr::eq(self, other) { Ok(()) } else { Err(foreign(what)) }
     }
 }
 
@@ -264,15 +260,6 @@ fn set_up<R>(lua: &Lua, body: impl FnOnce(*mut ffi::lua_State) -> R + Copy) -> R
     // SAFETY: the closure holds nothing to drop.
     unsafe { lua.exec_raw::<()>((), |state| result = Some(body(state)))? };
     Ok(result.expect("the closure ran"))
-}
-
-#[inline(never)]
-pub(super) unsafe extern "C-unwind" fn run_job(state: *mut ffi::lua_State) -> c_int {
-    // SAFETY: the upvalue points to the `Shared`, whose job outlives the call that runs it.
-    unsafe {
-        let job = (*prim::upvalue(state, 1).cast::<Shared>()).job.take();
-        job.map_or(0, |job| (*job.as_ptr())(state))
-    }
 }
 
 #[inline(always)]

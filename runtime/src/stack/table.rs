@@ -26,63 +26,7 @@ impl Elements<'_> {
     }
 }
 
-/// A new table that is getting the entries that it was made with room for.
-pub(crate) struct Entries<'a> {
-    table: Table<'a>,
-    room: usize,
-}
-
-impl<'a> Entries<'a> {
-    #[inline(always)]
-    pub(crate) fn table(&self) -> Table<'a> {
-        self.table
-    }
-
-    /// Like [`Table::pop_entry`].
-    #[inline(always)]
-    pub(crate) fn pop(&mut self) -> Result<()> {
-        self.pop_checked(Table::check_key)
-    }
-
-    #[inline(always)]
-    pub(crate) fn set_scalars(&mut self, key: Scalar, value: Scalar) -> Result<()> {
-        let stack = self.table.0.stack;
-        stack.reserve(2)?;
-        // SAFETY: there is room.
-        [key, value].into_iter().for_each(|part| unsafe { prim::push_scalar(stack.state(), part) });
-        stack.moved(2);
-        let is_float = matches!(key, Scalar::Float(_));
-        self.pop_checked(|table| if is_float { table.check_key() } else { Ok(()) })
-    }
-
-    #[inline(always)]
-    fn pop_checked(&mut self, check: impl FnOnce(Table<'a>) -> Result<()>) -> Result<()> {
-        let (table, has_room) = (self.table, version::ROOM_IS_CERTAIN && self.room > 0);
-        self.room = self.room.saturating_sub(1);
-        // SAFETY: the slot holds a table, with a valid key and a value above it. One that has room
-        // allocates nothing.
-        unsafe {
-            if prim::try_pop_entry(table.state(), table.0.index) {
-                return Ok(());
-            }
-            check(table)?;
-            if !has_room {
-                return table.pop_valid_entry();
-            }
-            ffi::lua_rawset(table.state(), table.0.index);
-        }
-        table.0.stack.moved(-2);
-        Ok(())
-    }
-}
-
 impl<'a> Stack<'a> {
-    /// Like [`push_table`](Self::push_table), for a table whose entries no script can add to yet.
-    #[inline(always)]
-    pub(crate) fn push_entries(self, elements: usize, room: usize) -> Result<Entries<'a>> {
-        Ok(Entries { table: self.push_table(elements, room)?, room })
-    }
-
     /// Pushes a table with room for so many elements and other entries.
     #[inline]
     pub(crate) fn push_table(self, elements: usize, entries: usize) -> Result<Table<'a>> {
@@ -135,7 +79,7 @@ impl<'a> Table<'a> {
     }
 
     #[inline(always)]
-    fn state(self) -> *mut ffi::lua_State {
+    pub(super) fn state(self) -> *mut ffi::lua_State {
         self.0.stack.state()
     }
 
@@ -188,8 +132,41 @@ impl<'a> Table<'a> {
     pub(crate) fn put_pinned(self, key: &Pinned) -> Result<bool> {
         key.put(self.0.stack)?;
         // SAFETY: the slot holds a table, and the key is on top.
-        let found = unsafe { prim::pop_key_for_type(self.state(), self.0.index) };
-        Ok(found == ffi::LUA_TNIL || (found == ffi::LUA_TUSERDATA && self.0.stack.last().is_nil()))
+        Ok(self.is_nil(unsafe { prim::pop_key_for_type(self.state(), self.0.index) }))
+    }
+
+    /// Pushes `self[n]`, and says whether it is nil.
+    #[inline(always)]
+    pub(crate) fn put_element(self, n: usize) -> Result<bool> {
+        let Ok(n) = c_int::try_from(n) else { return self.element(n).map(Value::is_nil) };
+        self.0.stack.reserve(1)?;
+        // SAFETY: the slot holds a table, and there is room.
+        let found = unsafe { prim::push_element_for_type(self.state(), self.0.index, n) };
+        self.0.stack.moved(1);
+        Ok(self.is_nil(found))
+    }
+
+    /// Whether the value on top, which has this type, counts as nil.
+    #[inline(always)]
+    fn is_nil(self, found: c_int) -> bool {
+        found == ffi::LUA_TNIL || (found == ffi::LUA_TUSERDATA && self.0.stack.last().is_null())
+    }
+
+    /// Pops the top value into `self[key]`.
+    #[inline(always)]
+    pub(crate) fn pop_pinned(self, key: &Pinned) -> Result<()> {
+        #[inline(never)]
+        fn by_the_stack(table: Table<'_>, key: &Pinned) -> Result<()> {
+            let stack = table.0.stack;
+            key.put(stack)?;
+            stack.insert(stack.top() - 1);
+            table.pop_entry()
+        }
+        // SAFETY: the slot holds a table, with a value above it.
+        match unsafe { prim::try_pop_over(self.state(), self.0.index, key.pin) } {
+            true => Ok(()),
+            false => by_the_stack(self, key),
+        }
     }
 
     /// Pushes `self[n]`.
@@ -296,12 +273,8 @@ impl<'a> Table<'a> {
     pub(crate) fn pop_element(self, n: usize) -> Result<()> {
         // SAFETY: the slot holds a table, with a value above it.
         unsafe {
-            if prim::Elements::of_lasting(self.state(), self.0.index).try_set(
-                n as i64,
-                self.state(),
-                self.0.stack.top(),
-            ) {
-                self.0.stack.pop(1);
+            let elements = prim::Elements::of_lasting(self.state(), self.0.index);
+            if elements.try_pop(n as i64, self.state()) {
                 return Ok(());
             }
             self.write(1, |state, table| ffi::lua_rawseti(state, table, n as _))
@@ -328,10 +301,13 @@ impl<'a> Table<'a> {
         self.0.put()?;
         // SAFETY: the table is on top, and there is room. Both calls raise only as an allocation does.
         unsafe {
+            let elements = prim::Elements::of_lasting(self.state(), self.0.index);
             stack.allocate_texts(texts.iter().map(|text| text.len()).sum(), 1, 0, |state| {
                 for (n, text) in (before + 1..).zip(texts) {
                     version::push_bytes(state, text.as_bytes());
-                    ffi::lua_rawseti(state, -2, n as _);
+                    if !elements.try_pop(n as i64, state) {
+                        ffi::lua_rawseti(state, -2, n as _);
+                    }
                 }
                 ffi::lua_pop(state, 1);
             })
@@ -361,7 +337,7 @@ impl<'a> Table<'a> {
     }
 
     /// Checks that the value below the top can be a key.
-    fn check_key(self) -> Result<()> {
+    pub(super) fn check_key(self) -> Result<()> {
         // SAFETY: there are two values, and a number is read only as such.
         let invalid = unsafe {
             match ffi::lua_type(self.state(), -2) {
@@ -378,7 +354,7 @@ impl<'a> Table<'a> {
     }
 
     #[inline(never)]
-    unsafe fn pop_valid_entry(self) -> Result<()> {
+    pub(super) unsafe fn pop_valid_entry(self) -> Result<()> {
         // SAFETY: the slot holds a table, and the caller has checked the key.
         unsafe { self.write(2, |state, table| ffi::lua_rawset(state, table)) }
     }
@@ -414,8 +390,8 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Overwrites `self[key]` if it is not nil, and says so. That allocates nothing and runs no code, so it cannot
-    /// fail once the stack has room for two values.
+    /// Overwrites `self[key]` if it is not nil, and says so. That allocates nothing and runs no code,
+    /// so it cannot fail once the stack has room for two values.
     #[inline]
     pub(crate) fn replace(self, key: Value<'a>, value: Value<'a>) -> bool {
         let _scope = self.0.stack.scope();
@@ -427,6 +403,21 @@ impl<'a> Table<'a> {
             self.0.stack.moved(-2);
         }
         exists
+    }
+
+    /// Like [`replace`](Self::replace), for a key that is known to have a value.
+    #[inline(always)]
+    pub(crate) fn replace_pinned(self, key: &Pinned, value: &Pinned) {
+        let stack = self.0.stack;
+        key.put(stack).and(value.put(stack)).expect("there is room");
+        // SAFETY: the slot holds a table that has the key.
+        unsafe {
+            match prim::try_pop_over(self.state(), self.0.index, key.pin) {
+                true => prim::pop(self.state(), 1),
+                false => ffi::lua_rawset(self.state(), self.0.index),
+            }
+        }
+        stack.moved(-2);
     }
 
     /// Like [`replace`](Self::replace), for an element that is not nil.
@@ -442,12 +433,13 @@ impl<'a> Table<'a> {
         } {
             return;
         }
-        let old = self.element(n).expect("there is room");
-        if old.is_nil() {
-            return self.0.stack.pop(1);
-        }
+        // On some Luas, a table that ran out of memory may have lost it.
+        let is_lost = self.put_element(n).expect("there is room");
         self.0.stack.pop(1);
-        value.push().expect("there is room");
+        if is_lost {
+            return;
+        }
+        value.put().expect("there is room");
         // SAFETY: the slot holds a table that has the key, and the value is on top.
         unsafe { ffi::lua_rawseti(self.state(), self.0.index, n as _) };
         self.0.stack.moved(-1);

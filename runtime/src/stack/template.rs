@@ -1,6 +1,6 @@
 //! Tables that many start out like, such as the metatables of a class's entities.
 
-use super::{Pinned, Stack, Table, Value, prim};
+use super::{Pinned, Stack, Table, Value};
 use crate::error::Result;
 
 /// A table with `false` for its first element, and some other entries. It never changes.
@@ -51,16 +51,8 @@ fn push_filled<'a>(
     original: Option<&Pinned>,
 ) -> Result<Table<'a>> {
     let mut filling = stack.push_entries(1, entries.len())?;
-    let table = filling.table();
-    // SAFETY: the table is new and empty, and the registry keeps the original.
-    let copy =
-        |own: &Pinned| unsafe { prim::try_copy_entries(stack.state(), table.0.index, own.pin) };
-    if !original.is_some_and(copy) {
-        for (key, value) in entries {
-            key.put(stack)?;
-            value.put(stack)?;
-            filling.pop()?;
-        }
+    if !original.is_some_and(|original| filling.try_copy(original)) {
+        entries.iter().try_for_each(|(key, value)| filling.set(key, || value.put(stack)))?;
     }
-    Ok(table)
+    Ok(filling.table())
 }

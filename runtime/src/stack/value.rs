@@ -44,7 +44,7 @@ impl<'a> Value<'a> {
 
     /// Whether this userdata is the host's own null, such as Neovim's `vim.NIL`.
     #[inline(always)]
-    fn is_null(self) -> bool {
+    pub(super) fn is_null(self) -> bool {
         cfg!(feature = "module") && self.userdata_address() == self.stack.shared.null.get()
     }
 

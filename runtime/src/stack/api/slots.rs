@@ -77,6 +77,12 @@ pub(in crate::stack) unsafe fn truncate(state: *mut lua_State, len: c_int) {
     unsafe { ffi::lua_settop(state, len) }
 }
 
+#[inline]
+pub(in crate::stack) unsafe fn pop(state: *mut lua_State, count: c_int) {
+    // SAFETY: as in `truncate`.
+    unsafe { ffi::lua_pop(state, count) }
+}
+
 /// Whether a frame that has `top` values surely has room for `count` more. This counts on only the
 /// room that every frame has.
 #[inline]
@@ -179,6 +185,13 @@ pub(in crate::stack) unsafe fn upvalue(state: *mut lua_State, n: c_int) -> *mut 
             _ => ffi::lua_touserdata(state, ffi::lua_upvalueindex(n)),
         }
     }
+}
+
+/// Pushes the running C closure's upvalue number `n`, or nil if it has fewer.
+#[inline]
+pub(in crate::stack) unsafe fn push_upvalue(state: *mut lua_State, n: c_int) {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_pushvalue(state, ffi::lua_upvalueindex(n)) }
 }
 
 #[inline]

@@ -84,6 +84,13 @@ pub(in crate::stack) unsafe fn push_element(state: *mut lua_State, table: c_int,
     }
 }
 
+/// Like `push_element`, and gives the value's type.
+#[inline]
+pub(in crate::stack) unsafe fn push_element_for_type(state: *mut lua_State, table: c_int, n: c_int) -> c_int {
+    // SAFETY: by the module's contract.
+    unsafe { ffi::lua_rawgeti(state, table, n.into()) }
+}
+
 /// Pushes `table[key]`, without metamethods. `key` is the index of the key.
 #[inline]
 pub(in crate::stack) unsafe fn push_entry(state: *mut lua_State, table: c_int, key: c_int) {
@@ -162,8 +169,9 @@ impl Elements {
         Self
     }
 
+    /// Pops the top value into element `n`.
     #[inline]
-    pub(in crate::stack) unsafe fn try_push(self, _n: i64, _: *mut lua_State) -> bool {
+    pub(in crate::stack) unsafe fn try_pop(self, _n: i64, _: *mut lua_State) -> bool {
         false
     }
 
@@ -187,6 +195,18 @@ impl Elements {
 /// Pops a key and a value into a table, if that is sure to be a new key that has room already.
 #[inline]
 pub(in crate::stack) unsafe fn try_pop_entry(_: *mut lua_State, _table: c_int) -> bool {
+    false
+}
+
+/// Like [`try_pop_entry`], for a key and a value that are not on the stack.
+#[inline]
+pub(in crate::stack) unsafe fn try_add_scalars(_: *mut lua_State, _table: c_int, _key: Scalar, _value: Scalar) -> bool {
+    false
+}
+
+/// Pops the top value over the one that a table has for a pinned key, if that is a plain store.
+#[inline]
+pub(in crate::stack) unsafe fn try_pop_over(_: *mut lua_State, _table: c_int, _key: Pin) -> bool {
     false
 }
 

@@ -30,11 +30,18 @@ pub(super) unsafe fn base(state: *mut lua_State) -> *mut Slot {
     unsafe { State::base(state.cast()) }
 }
 
+/// The slot at `index`, which is in the frame.
+#[inline(always)]
+pub(super) unsafe fn at(state: *mut lua_State, index: c_int) -> *mut Slot {
+    // SAFETY: by the caller's promise.
+    unsafe { base(state).add(index as u32 as usize) }
+}
+
 /// The slot at `index`. Slots past the top hold stale values, so they count as absent.
 #[inline(always)]
 pub(super) unsafe fn slot(state: *mut lua_State, index: c_int) -> Option<*mut Slot> {
     // SAFETY: the state is valid.
-    unsafe { likely(!is_past_top(state, index)).then(|| base(state).add(index as usize)) }
+    unsafe { likely(!is_past_top(state, index)).then(|| at(state, index)) }
 }
 
 /// The payload at `index`, if it has this tag.
@@ -71,15 +78,19 @@ pub(super) unsafe fn push(state: *mut lua_State, from: Slot) {
     // SAFETY: the caller has made room.
     unsafe {
         let top = (*state.cast::<State>()).top;
-        (*state.cast::<State>()).top = top.add(1);
         store(top, from);
+        (*state.cast::<State>()).top = top.add(1);
     }
 }
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn top(state: *mut lua_State) -> c_int {
-    // SAFETY: both point into the same stack, the top above the function.
-    unsafe { (*state.cast::<State>()).top.offset_from(base(state)) as c_int - 1 }
+    // SAFETY: the state is valid. Saying that the top slot is in the frame saves checking that again.
+    unsafe {
+        let top = (frame_size(state) / size_of::<Slot>()) as c_int - 1;
+        std::hint::assert_unchecked(!is_past_top(state, top));
+        top
+    }
 }
 
 #[inline(always)]
@@ -108,7 +119,14 @@ unsafe fn frame_size(state: *mut lua_State) -> usize {
 #[inline(always)]
 pub(in crate::stack) unsafe fn truncate(state: *mut lua_State, len: c_int) {
     // SAFETY: `len` is at most the top, and halua marks no slot to be closed.
-    unsafe { (*state.cast::<State>()).top = base(state).add(len as usize + 1) }
+    unsafe { (*state.cast::<State>()).top = at(state, len).add(1) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn pop(state: *mut lua_State, count: c_int) {
+    let state = state.cast::<State>();
+    // SAFETY: as in `truncate`.
+    unsafe { (*state).top = (*state).top.sub(count as usize) }
 }
 
 #[inline(always)]
@@ -211,12 +229,29 @@ pub(in crate::stack) unsafe fn bytes<'a>(state: *mut lua_State, index: c_int) ->
 }
 
 #[inline(always)]
+unsafe fn running_closure(state: *mut lua_State) -> *const Closure {
+    // SAFETY: the caller promises a running C closure.
+    unsafe { (*base(state)).payload.assume_init().pointer.cast() }
+}
+
+#[inline(always)]
+unsafe fn upvalue_slot(state: *mut lua_State, n: c_int) -> *const Slot {
+    // SAFETY: the caller promises that the running C closure has this upvalue.
+    unsafe { (&raw const (*running_closure(state)).upvalues).cast::<Slot>().add(n as usize - 1) }
+}
+
+#[inline(always)]
 pub(in crate::stack) unsafe fn upvalue(state: *mut lua_State, n: c_int) -> *mut c_void {
-    // SAFETY: the caller promises a running C closure with a light userdata there.
+    // SAFETY: the caller promises a light userdata there.
+    unsafe { (*upvalue_slot(state, n)).payload.assume_init().pointer }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_upvalue(state: *mut lua_State, n: c_int) {
+    // SAFETY: the upvalues are read within their count.
     unsafe {
-        let closure = (*base(state)).payload.assume_init().pointer.cast::<Closure>();
-        let upvalue = (&raw const (*closure).upvalues).cast::<Slot>().add(n as usize - 1);
-        (*upvalue).payload.assume_init().pointer
+        let count = (*running_closure(state)).count;
+        if likely(n <= count.into()) { push(state, *upvalue_slot(state, n)) } else { push_nil(state) }
     }
 }
 
@@ -235,10 +270,7 @@ pub(in crate::stack) unsafe fn push_scalar(state: *mut lua_State, scalar: Scalar
 #[inline(always)]
 pub(in crate::stack) unsafe fn answer(state: *mut lua_State, scalar: Scalar) -> bool {
     // SAFETY: the slot is in the frame, as is checked first.
-    unsafe {
-        let is_last = !is_past_top(state, 2) && is_past_top(state, 3);
-        is_last.then(|| store(base(state).add(2), encode(scalar))).is_some()
-    }
+    unsafe { may_have(state, 2).then(|| store(at(state, 2), encode(scalar))).is_some() }
 }
 
 #[inline(always)]
@@ -247,8 +279,11 @@ pub(in crate::stack) unsafe fn answer_two(
     first: Scalar,
     second: impl FnOnce() -> Option<c_int>,
 ) -> bool {
-    // SAFETY: `answer` has found two slots in the frame.
-    second().map(|_| unsafe { store(base(state).add(1), encode(first)) }).is_some()
+    // SAFETY: `answer` finds two slots in the frame, and moves nothing.
+    unsafe {
+        let place = base(state).wrapping_add(1);
+        second().map(|_| store(place, encode(first))).is_some()
+    }
 }
 
 /// It lets the compiler drop every later check of an index.
@@ -281,14 +316,14 @@ pub(in crate::stack) unsafe fn pop_into(state: *mut lua_State, index: c_int) {
     unsafe {
         let last = (*state.cast::<State>()).top.sub(1);
         (*state.cast::<State>()).top = last;
-        store(base(state).add(index as usize), *last);
+        store(at(state, index), *last);
     }
 }
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn pin(state: *mut lua_State, index: c_int) -> Pin {
     // SAFETY: the slot is in the frame.
-    unsafe { *base(state).add(index as usize) }
+    unsafe { *at(state, index) }
 }
 
 #[inline(always)]

@@ -11,7 +11,7 @@ use crate::stack::api::{self, HIDDEN_KEY, Scalar};
 #[inline(always)]
 unsafe fn table_at(state: *mut lua_State, index: c_int) -> *mut Table {
     // SAFETY: the caller promises a table at `index`.
-    unsafe { (*base(state).add(index as usize)).payload.assume_init().pointer.cast() }
+    unsafe { (*at(state, index)).payload.assume_init().pointer.cast() }
 }
 
 /// A value read from a table, where an empty slot is a variant of nil that must not get onto a stack.
@@ -31,21 +31,29 @@ pub(super) unsafe fn element(table: *const Table, position: usize) -> Slot {
     }
 }
 
-/// Walks the collision chain from node number `start`, looking for a key that is a pointer.
+/// Whether the table may get this value without a write barrier.
+#[inline(always)]
+unsafe fn takes(table: *const Table, new: Slot) -> bool {
+    // SAFETY: the caller gives a live table.
+    new.tag & COLLECTABLE == 0 || unsafe { (*table).colour } & BLACK == 0
+}
+
+/// Walks the collision chain from node number `start`, looking for a key that is a pointer. It
+/// gives the place of the value, which may be empty.
 #[inline(always)]
 pub(super) unsafe fn find(
     table: *const Table,
     start: usize,
     tag: Tag,
     key: *mut c_void,
-) -> Option<Slot> {
+) -> Option<*mut Slot> {
     // SAFETY: `start` is within the nodes.
     unsafe {
         let mut node = (*table).nodes.add(start);
         while (*node).key_tag != tag || (*node).key.assume_init().pointer != key {
             node = Node::next(node)?;
         }
-        Some(normal(*node.cast::<Slot>()))
+        Some(node.cast())
     }
 }
 
@@ -54,7 +62,7 @@ pub(in crate::stack) unsafe fn push_hidden(state: *mut lua_State, table: c_int) 
     // SAFETY: by the module's contract; every table has a first node.
     unsafe {
         match find(table_at(state, table), 0, LIGHT_USERDATA, HIDDEN_KEY as *mut c_void) {
-            Some(found) => push(state, found),
+            Some(found) => push(state, normal(*found)),
             None => api::push_hidden(state, table),
         }
     }
@@ -103,9 +111,12 @@ impl Elements {
     }
 
     #[inline(always)]
-    pub(in crate::stack) unsafe fn try_push(self, n: i64, state: *mut lua_State) -> bool {
-        // SAFETY: the table is live, and the caller has made room.
-        unsafe { self.get(n).map(|found| push(state, normal(found))).is_some() }
+    pub(in crate::stack) unsafe fn try_pop(self, n: i64, state: *mut lua_State) -> bool {
+        // SAFETY: the table is live, a value is on top, and no barrier is due.
+        unsafe {
+            let new = *(*state.cast::<State>()).top.sub(1);
+            (takes(self.0, new) && self.set(n, new)).then(|| pop(state, 1)).is_some()
+        }
     }
 
     #[inline(always)]
@@ -123,9 +134,8 @@ impl Elements {
     ) -> bool {
         // SAFETY: the table is live, the value is in the frame, and no barrier is due.
         unsafe {
-            let new = *base(state).add(index as usize);
-            let is_safe = new.tag & COLLECTABLE == 0 || (*self.0).colour & BLACK == 0;
-            is_safe && self.set(n, new)
+            let new = *at(state, index);
+            takes(self.0, new) && self.set(n, new)
         }
     }
 }
@@ -165,9 +175,19 @@ impl Array {
 pub(in crate::stack) unsafe fn push_element(state: *mut lua_State, table: c_int, n: i64) {
     // SAFETY: by the module's contract.
     unsafe {
-        if !Elements::of_lasting(state, table).try_push(n, state) {
-            api::push_element(state, table, n);
+        match Elements::of_lasting(state, table).get(n) {
+            Some(found) => push(state, normal(found)),
+            None => api::push_element(state, table, n),
         }
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_element_for_type(state: *mut lua_State, table: c_int, n: c_int) -> c_int {
+    // SAFETY: by the module's contract.
+    unsafe {
+        push_element(state, table, n.into());
+        kind((*(*state.cast::<State>()).top.sub(1)).tag)
     }
 }
 
@@ -182,7 +202,7 @@ pub(in crate::stack) unsafe fn push_entry(state: *mut lua_State, table: c_int, k
             return api::push_entry(state, table, key);
         };
         match find_text(table_at(state, table), text) {
-            Some(found) => push(state, found),
+            Some(found) => push(state, normal(*found)),
             None => push_nil(state),
         }
     }
@@ -197,7 +217,7 @@ pub(in crate::stack) unsafe fn pop_key_for_type(state: *mut lua_State, table: c_
             return api::pop_key_for_type(state, table);
         };
         let found = find_text(table_at(state, table), text);
-        store(key, found.unwrap_or(value(Payload { integer: 0 }, NIL)));
+        store(key, found.map_or(value(Payload { integer: 0 }, NIL), |found| normal(*found)));
         kind((*key).tag)
     }
 }
@@ -210,7 +230,7 @@ unsafe fn start_of(table: *const Table, text: Payload) -> usize {
 }
 
 #[inline(always)]
-unsafe fn find_text(table: *const Table, text: Payload) -> Option<Slot> {
+unsafe fn find_text(table: *const Table, text: Payload) -> Option<*mut Slot> {
     // SAFETY: as in `start_of`. Short strings are interned, so the pointers tell.
     unsafe { find(table, start_of(table, text), SHORT_STRING, text.pointer) }
 }
@@ -227,10 +247,10 @@ pub(in crate::stack) unsafe fn try_push_method_call(
         let name = payload(key, SHORT_STRING)?;
         let table = |slot: *const Slot| Some(payload(slot, TABLE)?.pointer.cast::<Table>());
         let object = Elements(table(key.add(args + 1))?).get(n)?;
-        if find_text(table(&object)?, name).is_some_and(|own| own.tag != NIL) {
+        if find_text(table(&object)?, name).is_some_and(|own| (*own).tag & TYPE != NIL) {
             return None;
         }
-        let method = find_text(table(key.add(args + 2))?, name)?;
+        let method = *find_text(table(key.add(args + 2))?, name)?;
         if kind(method.tag) != ffi::LUA_TFUNCTION {
             return None;
         }
@@ -244,20 +264,19 @@ pub(in crate::stack) unsafe fn try_push_method_call(
     push_call().is_some()
 }
 
+/// Adds an entry, if its key's chain would start at a node that was never used. Such a key is not in
+/// the table, and belongs there.
 #[inline(always)]
-pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int) -> bool {
-    // SAFETY: by the module's contract. A key's chain starts at the node that its hash names, so if
-    // that node was never used, the key is not in the table and belongs there.
+unsafe fn try_insert(table: *mut Table, key: Slot, new: Slot) -> bool {
+    // SAFETY: the table is live, each start is within its nodes, and no barrier is due.
     unsafe {
-        let table = table_at(state, table);
-        let key = (*state.cast::<State>()).top.sub(2);
-        let (new, last) = (*key.add(1), (1_usize << (*table).log_nodes) - 1);
-        let start = match ((*key).tag, (*key).payload) {
+        let last = (1_u32 << (*table).log_nodes) - 1;
+        let start = match (key.tag, key.payload) {
             (SHORT_STRING, text) => start_of(table, text.assume_init()),
             (LIGHT_USERDATA, address) if address.assume_init().pointer.addr() as u32 == 0 => 0,
             (INTEGER, n) => match u32::try_from(n.assume_init().integer) {
                 Ok(n) if n as usize > (*table).array_len() => {
-                    Node::start_of_integer(n, last as u32) as usize
+                    Node::start_of_integer(n, last) as usize
                 }
                 _ => return false,
             },
@@ -268,13 +287,46 @@ pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int
         if !is_unused || new.tag == NIL || (*table).colour & BLACK != 0 {
             return false;
         }
-        (*node).key = (*key).payload;
-        (*node).key_tag = (*key).tag;
+        ((*node).key, (*node).key_tag) = (key.payload, key.tag);
         store(node.cast(), new);
         (*table).flags &= !ABSENT_METAMETHODS;
-        (*state.cast::<State>()).top = key;
     }
     true
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn try_pop_entry(state: *mut lua_State, table: c_int) -> bool {
+    // SAFETY: by the module's contract.
+    unsafe {
+        let key = (*state.cast::<State>()).top.sub(2);
+        try_insert(table_at(state, table), *key, *key.add(1)).then(|| pop(state, 2)).is_some()
+    }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn try_add_scalars(
+    state: *mut lua_State,
+    table: c_int,
+    key: Scalar,
+    value: Scalar,
+) -> bool {
+    // SAFETY: by the module's contract.
+    unsafe { try_insert(table_at(state, table), encode(key), encode(value)) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn try_pop_over(state: *mut lua_State, table: c_int, key: Pin) -> bool {
+    // SAFETY: by the module's contract. The key has a value, so the table's flags stay right, and no
+    // barrier is due.
+    let replace = || unsafe {
+        let (table, new) = (table_at(state, table), *(*state.cast::<State>()).top.sub(1));
+        let old = find_text(table, expected(&key, SHORT_STRING)?)?;
+        likely((*old).tag & TYPE != NIL && takes(table, new)).then(|| {
+            store(old, new);
+            pop(state, 1);
+        })
+    };
+    replace().is_some()
 }
 
 #[inline(always)]

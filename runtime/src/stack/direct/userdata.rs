@@ -54,7 +54,7 @@ pub(in crate::stack) unsafe fn marked(
             Via::Handle => first((*table()?).metatable, USERDATA)?,
             Via::Hidden => {
                 let hidden = find(table()?, 0, LIGHT_USERDATA, HIDDEN_KEY as *mut c_void)?;
-                payload(&hidden, USERDATA)?.pointer
+                payload(hidden, USERDATA)?.pointer
             }
         };
         memory(userdata.cast(), wanted)
@@ -67,7 +67,7 @@ pub(in crate::stack) use {marked as glance, push_link as glance_at_link};
 pub(in crate::stack) unsafe fn push_link(state: *mut lua_State, index: c_int, n: c_int) {
     // SAFETY: the caller promises one of halua's userdata.
     unsafe {
-        let userdata = (*base(state).add(index as usize)).payload.assume_init().pointer;
+        let userdata = (*at(state, index)).payload.assume_init().pointer;
         match Userdata::link(userdata.cast(), n) {
             Some(link) => push(state, link),
             None => push_nil(state),

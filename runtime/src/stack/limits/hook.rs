@@ -142,7 +142,7 @@ cfg_select! {
                     && {
                         let function = ffi::lua_tocfunction(state, -1);
                         ffi::lua_pop(state, 1);
-                        let own: ffi::lua_CFunction = crate::stack::state::run_job;
+                        let own: ffi::lua_CFunction = crate::stack::protect::run_job;
                         function.is_some_and(|function| std::ptr::fn_addr_eq(function, own))
                     }
             }

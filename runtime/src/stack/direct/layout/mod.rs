@@ -87,7 +87,8 @@ pub(super) struct Text {
 #[repr(C)]
 pub(super) struct Closure {
     next: *mut c_void,
-    header: [u8; 3],
+    header: [u8; if cfg!(feature = "lua51") { 3 } else { 2 }],
+    pub(super) count: u8,
     gray_list: *mut c_void,
     #[cfg(feature = "lua51")]
     environment: *mut Table,

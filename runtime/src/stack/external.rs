@@ -1,0 +1,47 @@
+//! Handing a long `String` to Lua 5.5, which can keep it in place of a copy.
+
+use std::ffi::c_void;
+
+use mlua::ffi;
+
+use super::Stack;
+use crate::error::Result;
+
+/// A shorter string is quicker to copy.
+const LONG: usize = 1024;
+
+impl Stack<'_> {
+    /// Like [`push_bytes`](Self::push_bytes), for bytes that Rust is done with.
+    #[inline]
+    pub(crate) fn push_owned(self, bytes: Vec<u8>) -> Result<()> {
+        // A memory limit would not count what Lua has not allocated.
+        match bytes.len() >= LONG && self.has_memory() {
+            true => self.hand_over(bytes),
+            false => self.push_bytes(&bytes),
+        }
+    }
+
+    fn hand_over(self, mut bytes: Vec<u8>) -> Result<()> {
+        unsafe extern "C" fn free(_: *mut c_void, text: *mut c_void, size: usize, _: usize) -> *mut c_void {
+            // SAFETY: Lua gives the bytes back once, with their length and the NUL.
+            drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(text.cast::<u8>(), size)) });
+            std::ptr::null_mut()
+        }
+        self.reserve(1)?;
+        let (state, len) = (self.state(), bytes.len());
+        bytes.reserve_exact(1);
+        bytes.push(0);
+        let text = Box::into_raw(bytes.into_boxed_slice()).cast();
+        // SAFETY: there is room, Lua is sure to get its memory, and the bytes end in a NUL.
+        unsafe { ffi::lua_pushexternalstring(state, text, len, Some(free), std::ptr::null_mut()) };
+        self.moved(1);
+        // Lua does not count these bytes, so without this, garbage could pile up without end.
+        // SAFETY: the state is valid. Inside a finalizer, the collector says that it is not running.
+        unsafe {
+            if ffi::lua_gc(state, ffi::LUA_GCISRUNNING) == 1 {
+                ffi::lua_gc(state, ffi::LUA_GCSTEP, len);
+            }
+        }
+        Ok(())
+    }
+}
