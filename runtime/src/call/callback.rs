@@ -39,7 +39,7 @@ impl Callback {
             if self.is_stale() {
                 return no_results(stack);
             }
-            invoke(stack, "the callback", || self.0.put(stack), args)
+            invoke(stack, "the callback", || self.0.push(stack).map(drop), args)
         })
     }
 

@@ -110,7 +110,8 @@ impl Fields {
             self.name,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |table| {
-                let mut reader = Reader { table, top: value.stack().top(), fields: self, keys, found: 0 };
+                let mut reader =
+                    Reader { table, top: value.stack().top(), fields: self, keys, found: 0 };
                 let read = read(&mut reader);
                 let known = reader.found + usize::from(self.tag.is_some());
                 // An unknown key comes first among errors: it is often a missing one, misspelt.

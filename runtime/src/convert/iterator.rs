@@ -32,7 +32,7 @@ impl<'f> Frame<'f> {
     {
         let name = self.site.name.to_owned();
         let items = RefCell::new(items.fuse());
-        self.stack.push_boxed(
+        self.stack.push_iterator(
             #[inline(always)]
             move |stack| {
                 let Ok(mut items) = items.try_borrow_mut() else {

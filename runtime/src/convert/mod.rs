@@ -102,7 +102,7 @@ pub trait FromLua: Sized + 'static {
 
     /// Converts a list of results, which starts at `first`.
     #[doc(hidden)]
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn from_list(first: Value<'_>) -> Result<Self> {
         Self::from_lua(first)
     }

@@ -109,13 +109,15 @@ impl<'a> List<'a> {
         let mut count = guess.map_or_else(|| self.0.count_of_list(), Ok)?;
         stack.spend_on::<T>(count)?;
         let mut elements = Vec::with_capacity(count);
+        let mut is_counted = guess.is_none();
         if let Some(from_scalar) = from_scalar {
-            let read =
+            let (read, is_all) =
                 self.0.read_scalars(&mut elements.spare_capacity_mut()[..count], from_scalar)?;
             // SAFETY: so many elements were just written.
             unsafe { elements.set_len(read) };
+            is_counted |= is_all;
         }
-        if guess.is_some() {
+        if !is_counted {
             count = self.0.count_past(elements.len())?;
             stack.spend_on::<T>(count - elements.len())?;
         }

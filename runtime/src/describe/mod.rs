@@ -146,35 +146,28 @@ impl Item {
     }
 }
 
-/// Groups `things` by name, in the order of each name's first use.
+/// Brings namesakes together, where the first of them was, and gives each name with its things.
 pub(crate) fn by_name<T>(
-    things: impl IntoIterator<Item = T>,
-    name: impl Fn(&T) -> &'static str,
-) -> Vec<(&'static str, Vec<T>)> {
-    let mut places = FxHashMap::default();
-    let mut groups: Vec<(&'static str, Vec<T>)> = Vec::new();
-    for thing in things {
-        let name = name(&thing);
-        let place = *places.entry(name).or_insert(groups.len());
-        if place == groups.len() {
-            groups.push((name, Vec::new()));
-        }
-        groups[place].1.push(thing);
+    things: &mut [T],
+    name: impl Fn(&T) -> &'static str + Copy,
+) -> impl Iterator<Item = (&'static str, &[T])> {
+    let mut places = FxHashMap::with_capacity_and_hasher(things.len(), Default::default());
+    places.extend(things.iter().map(name).enumerate().rev().map(|(place, name)| (name, place)));
+    let has_namesakes = places.len() < things.len();
+    if has_namesakes {
+        things.sort_by_cached_key(|thing| places[name(thing)]);
     }
-    groups
+    let groups = things.chunk_by(move |a, b| has_namesakes && name(a) == name(b));
+    groups.map(move |group| (name(&group[0]), group))
 }
 
-/// Brings namesakes together, where the first of them was. `a` goes before `a.b`, which it would
-/// otherwise replace.
+/// Groups items in the order for binding: `a` before `a.b`, which it would otherwise replace.
 fn groups(items: &mut [Item]) -> impl Iterator<Item = &[Item]> {
-    let mut places = FxHashMap::with_capacity_and_hasher(items.len(), Default::default());
-    items.sort_by_cached_key(|item| {
-        let next = places.len();
-        let dots =
-            if matches!(item, Item::Table(_)) { item.name().matches('.').count() } else { 0 };
-        *places.entry(item.name()).or_insert((dots, next))
+    items.sort_by_key(|item| match item {
+        Item::Table(namespace) => namespace.name.matches('.').count(),
+        _ => 0,
     });
-    items.chunk_by(|a, b| a.name() == b.name())
+    by_name(items, Item::name).map(|(_, group)| group)
 }
 
 /// Calls `each` with the first of some namesakes, and the Lua value made for them.
@@ -202,7 +195,7 @@ pub(crate) fn install(table: Table<'_>, items: &mut [Item]) -> Result<()> {
     let mut functions = Vec::with_capacity(items.len());
     for group in groups(items) {
         if let [Item::Function(only)] = group
-            && !table.has_metatable()?
+            && (!functions.is_empty() || !table.has_metatable()?)
         {
             functions.push((only.name, only.entry));
             continue;

@@ -35,16 +35,17 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub(crate) fn bind(&mut self, items: Vec<Item>) {
-        let mut groups = by_name(items, Item::name);
-        groups.sort_by_key(|&(name, _)| name);
-        for (name, group) in groups {
-            self.set(name, Global::Bound(group));
+    pub(crate) fn bind(&mut self, mut items: Vec<Item>) {
+        items.sort_by_key(Item::name);
+        for (name, group) in by_name(&mut items, Item::name) {
+            self.set(name, Global::Bound(group.to_vec()));
         }
     }
 
     pub(crate) fn preload(&mut self, items: fn(&mut Vec<Item>)) {
-        self.preloaded.extend(by_name(Item::list(items), Item::name));
+        let mut items = Item::list(items);
+        let groups = by_name(&mut items, Item::name);
+        self.preloaded.extend(groups.map(|(name, group)| (name, group.to_vec())));
     }
 
     /// Notes a write, which also replaces whatever was inside the old value.

@@ -105,7 +105,8 @@ impl Writer {
         self.line(format!("local {local} = {{}}"));
 
         // As a `@field`, a computed property would be demanded of a table that stands for the object.
-        for (name, mut accessors) in by_name(computed, |accessor| accessor.0) {
+        for (name, accessors) in by_name(&mut computed, |accessor| accessor.0) {
+            let mut accessors = accessors.to_vec();
             accessors.sort_by_key(|&(.., source)| source == Source::Setter);
             self.line("");
             accessors.iter().for_each(|(_, note, _)| self.text += &comment(note.doc));

@@ -68,15 +68,10 @@ impl Native for Index {
         }
         let members = members(stack);
         match members.find(stack.at(2)) {
-            Some(Found::Property(property)) => match property.compute(stack, members.ty) {
-                Some(computed) => computed?,
-                // SAFETY: the node is of the members' type, and the frame is `__index`'s.
-                None => unsafe { property.read_field(stack, members.receiver(stack)?)? },
-            },
-            Some(Found::Method(method)) => method.put(stack)?,
-            None => return members.receiver(stack).and_then(|_| unknown(stack, members)),
+            Some(Found::Property(property)) => members.read(stack, property),
+            Some(Found::Method(method)) => method.put(stack).map(|()| 1),
+            None => members.receiver(stack).and_then(|_| unknown(stack, members)),
         }
-        Ok(1)
     }
 }
 
@@ -107,11 +102,10 @@ impl Native for NewIndex {
                 ))),
             }
         }
-        let (members, node) = receiver(stack)?;
+        let members = members(stack);
         match members.find(stack.at(2)) {
-            // SAFETY: the node is of the members' type, and the frame is `__newindex`'s.
-            Some(Found::Property(property)) => unsafe { property.write(stack, node).map(|()| 0) },
-            _ => no_property(stack, members),
+            Some(Found::Property(property)) => members.write(stack, property),
+            _ => members.receiver(stack).and_then(|_| no_property(stack, members)),
         }
     }
 }

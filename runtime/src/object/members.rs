@@ -93,7 +93,7 @@ impl Gathered {
                 Member::Associated(_) | Member::Meta(_) => {}
             }
         }
-        for (name, parts) in by_name(computed, |part| part.0) {
+        for (name, parts) in by_name(&mut computed, |part| part.0) {
             let getter = parts.iter().find_map(|part| part.1);
             let setter = parts.iter().find_map(|part| part.2);
             self.add_property(Property::computed(name, getter, setter))?;
@@ -135,7 +135,7 @@ impl Members {
     fn build(stack: Stack<'_>, ty: &'static Type) -> Result<Self> {
         let mut gathered = Gathered::default();
         gathered.add(ty, 0, false)?;
-        let methods = by_name(gathered.methods, |method| method.name);
+        let methods: Vec<_> = by_name(&mut gathered.methods, |method| method.name).collect();
         let len = ((gathered.properties.len() + methods.len() + 2) * 8).next_power_of_two();
         let mut this = Self {
             ty,
@@ -160,7 +160,7 @@ impl Members {
         }
         for (name, overloads) in methods {
             let _scope = stack.scope();
-            let method = Overloads::push(stack, name, &overloads, Spare::Raise)?;
+            let method = Overloads::push(stack, name, overloads, Spare::Raise)?;
             if !this.add_method(name, method)? {
                 return Err(clash(name));
             }
@@ -174,14 +174,15 @@ impl Members {
             Member::Meta(function) => Some(function),
             _ => None,
         });
-        for (name, overloads) in by_name(metamethods, |function| function.name) {
+        let mut metamethods: Vec<_> = metamethods.collect();
+        for (name, overloads) in by_name(&mut metamethods, |function| function.name) {
             let _scope = stack.scope();
             let spare = match name {
                 "__add" | "__mul" | "__band" | "__bor" | "__bxor" => Spare::Commute,
                 "__eq" => Spare::False,
                 _ => Spare::Raise,
             };
-            let function = Overloads::push(stack, name, &overloads, spare)?;
+            let function = Overloads::push(stack, name, overloads, spare)?;
             this.metamethods.push((name, Pinned::new(function)?));
         }
         Ok(this)
@@ -257,6 +258,24 @@ impl Members {
         node.ok_or_else(|| stack.at(1).mismatch(self.ty.name))
     }
 
+    /// Answers an object's `__index` with one of these properties.
+    #[inline(always)]
+    pub(super) fn read(&self, stack: Stack<'_>, property: &Property) -> Result<c_int> {
+        match property.compute(stack, self.ty) {
+            Some(computed) => computed?,
+            // SAFETY: the node is of this type, and the frame is `__index`'s.
+            None => unsafe { property.read_field(stack, self.receiver(stack)?)? },
+        }
+        Ok(1)
+    }
+
+    /// Answers an object's `__newindex` for one of these properties.
+    #[inline(always)]
+    pub(super) fn write(&self, stack: Stack<'_>, property: &Property) -> Result<c_int> {
+        // SAFETY: the node is of this type, and the frame is `__newindex`'s.
+        unsafe { property.write(stack, self.receiver(stack)?) }.map(|()| 0)
+    }
+
     /// Checks the type of a node that was found by this type's metatable.
     #[inline(always)]
     fn own<'a>(&self, node: Option<Node<'a>>) -> Option<Node<'a>> {
@@ -275,6 +294,10 @@ impl Members {
         if !quick.is_promising::<FAR>(false) {
             return match self.found.get(place) {
                 Some(Some(Found::Method(method))) if FAR => glance.answer_pinned(method),
+                // SAFETY: only the name has been looked at.
+                Some(Some(Found::Property(property))) if FAR => unsafe {
+                    Some(glance.go_on(|stack| self.read(stack, property)))
+                },
                 _ => None,
             };
         }
@@ -290,9 +313,15 @@ impl Members {
         glance: Glance<'_>,
         via: Via,
     ) -> Option<c_int> {
-        let quick = self.place(glance.name()?).1;
+        let (place, quick) = self.place(glance.name()?);
         if !quick.is_promising::<FAR>(true) {
-            return None;
+            return match self.found.get(place) {
+                // SAFETY: only the name has been looked at.
+                Some(Some(Found::Property(property))) if FAR => unsafe {
+                    Some(glance.go_on(|stack| self.write(stack, property)))
+                },
+                _ => None,
+            };
         }
         if Glance::IS_COSTLY && matches!(via, Via::Handle) && quick.takes_its_view() {
             let root =
@@ -336,7 +365,8 @@ impl Members {
     /// The error for a key that names nothing.
     #[cold]
     pub(super) fn unknown(&self, key: Value<'_>) -> Error {
-        let hint = key.bytes().map(|given| words::suggestion(given, self.names())).unwrap_or_default();
+        let hint =
+            key.bytes().map(|given| words::suggestion(given, self.names())).unwrap_or_default();
         Error::script(format_args!("{} has no property {}{hint}", self.ty.name, key.shown()))
     }
 }
@@ -393,7 +423,7 @@ impl Property {
     ///
     /// As for that.
     #[inline(always)]
-    pub(super) unsafe fn read_field<'a>(&self, stack: Stack<'a>, node: Node<'a>) -> Result<()> {
+    unsafe fn read_field<'a>(&self, stack: Stack<'a>, node: Node<'a>) -> Result<()> {
         // SAFETY: by the caller's promise.
         let read = unsafe { (self.access.get)(stack, node, self) };
         read.map_err(|error| self.failed("read", node.kind, error))
@@ -401,7 +431,7 @@ impl Property {
 
     /// Like `read`, if it has a getter, which checks the receiver for itself.
     #[inline(always)]
-    pub(super) fn compute(&self, stack: Stack<'_>, owner: &Type) -> Option<Result<()>> {
+    fn compute(&self, stack: Stack<'_>, owner: &Type) -> Option<Result<()>> {
         let getter = self.getter?;
         stack.truncate(1);
         Some((getter.run)(stack).map(drop).map_err(|error| self.failed("read", owner, error)))

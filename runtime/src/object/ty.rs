@@ -18,7 +18,10 @@ impl<'a> Node<'a> {
     /// The node of an object, a view or an entity.
     #[inline(always)]
     pub(crate) fn of(value: Value<'a>) -> Option<Self> {
-        Self::of_userdata(value).or_else(|| Self::of_entity(value))
+        let (memory, is_handle) = value.marked_or_handle()?;
+        // SAFETY: as in `of_userdata` and `of_entity`.
+        let node = unsafe { Self::new(memory) };
+        (!is_handle || node.holding() == Holding::Entity).then_some(node)
     }
 
     #[inline(always)]

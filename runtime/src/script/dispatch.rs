@@ -31,10 +31,10 @@ impl Metamethods {
         let function = |entry| Pinned::new(stack.push_function_with(entry, class)?);
         let text = |text: &str| Pinned::new(stack.push(text)?);
         let mut entries = vec![
-            (text("__index")?, function(Entry::quick::<Index>())?),
-            (text("__newindex")?, function(Entry::quick::<NewIndex>())?),
-            (text("__tostring")?, function(Entry::of::<ToString>())?),
-            (text("__metatable")?, text(&class.name)?),
+            [text("__index")?, function(Entry::quick::<Index>())?],
+            [text("__newindex")?, function(Entry::quick::<NewIndex>())?],
+            [text("__tostring")?, function(Entry::of::<ToString>())?],
+            [text("__metatable")?, text(&class.name)?],
         ];
         // An entity keeps its identity, its own fields and its lookup order, whatever the type says.
         for (name, function) in &class.members().metamethods {
@@ -45,14 +45,14 @@ impl Metamethods {
                 )));
             }
             if !matches!(*name, "__index" | "__newindex" | "__tostring" | "__eq") {
-                entries.push((text(name)?, Pinned::new(function.push(stack)?)?));
+                entries.push([text(name)?, *function]);
             }
         }
         let of_cache = stack.push_table(0, 1)?;
         stack.push_function_with(Entry::quick::<IndexPastCache>(), class)?;
         of_cache.pop_field(c"__index")?;
         Ok(Self {
-            template: Template::new(stack, entries)?,
+            template: Template::new(stack, &entries)?,
             index_key: text("__index")?,
             index_when_dead: function(Entry::of::<IndexWhenDead>())?,
             of_cache: Pinned::new(of_cache.value())?,

@@ -12,7 +12,7 @@ use crate::call::{Quoted, is_callable};
 use crate::convert::{Filled, Fit, FromLua, Shape, Slot, ToLua, from_mlua, to_mlua};
 use crate::error::{EntityId, Error, Result};
 use crate::object::{Guard, Live, LuaEntity, Node, Plain, Stage, borrow};
-use crate::stack::{Ref, Stack, Value};
+use crate::stack::{Ref, Value};
 
 /// A handle to one scripted entity, whose data is a `T`.
 ///
@@ -65,8 +65,11 @@ impl<T: LuaEntity> Entity<T> {
 
     #[inline]
     fn enter<R>(&self, body: impl FnOnce(Instance<'_>) -> Result<R>) -> Result<R> {
-        let enter = |stack: Stack<'_>| body(Instance::expect(self.table.push(stack)?)?.alive()?);
-        self.table.shared().enter(enter)
+        self.table.shared().enter(|stack| {
+            // SAFETY: as in `root`.
+            let (table, root) = (self.table.push_table(stack)?, unsafe { Node::new(self.root) });
+            body(Instance::new(table, root).alive()?)
+        })
     }
 
     /// Whether the entity has not been despawned, and its runtime is still there.

@@ -69,9 +69,8 @@ fn enlist<'a>(
     root: Node<'a>,
 ) -> Result<Instance<'a>> {
     let stack = userdata.stack();
-    let table = stack.push_table(0, 0)?;
-    table.value().set_metatable(class.metamethods().template.push_copy(userdata)?)?;
-    let entity = Instance { table, root, tenant: root.tenant().expect("it is an entity's root") };
+    let table = class.metamethods().template.push_instance(userdata)?;
+    let entity = Instance::new(table, root);
 
     let list = class.list.push_table(stack)?;
     // Growing the list can run a finalizer that spawns or despawns, so it gets a spare slot first.

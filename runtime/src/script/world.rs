@@ -93,6 +93,12 @@ pub(super) struct Instance<'a> {
 }
 
 impl<'a> Instance<'a> {
+    /// `table` stands for `root`.
+    #[inline(always)]
+    pub(super) fn new(table: Table<'a>, root: Node<'a>) -> Self {
+        Self { table, root, tenant: root.tenant().expect("it is an entity's root") }
+    }
+
     #[inline(always)]
     pub(super) fn of(value: Value<'a>) -> Option<Self> {
         let root = Node::of_entity(value)?;

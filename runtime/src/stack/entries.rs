@@ -33,7 +33,8 @@ impl<'a> Entries<'a> {
     pub(crate) fn try_copy(&mut self, original: &Pinned) -> bool {
         let table = self.table;
         // SAFETY: the slot holds an empty table, and the registry keeps the original.
-        self.is_copy = unsafe { prim::try_copy_entries(table.state(), table.0.index, original.pin) };
+        self.is_copy =
+            unsafe { prim::try_copy_entries(table.state(), table.0.index, original.pin) };
         self.is_copy
     }
 

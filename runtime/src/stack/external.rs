@@ -1,5 +1,6 @@
 //! Handing a long `String` to Lua 5.5, which can keep it in place of a copy.
 
+use std::cell::Cell;
 use std::ffi::c_void;
 
 use mlua::ffi;
@@ -22,26 +23,39 @@ impl Stack<'_> {
     }
 
     fn hand_over(self, mut bytes: Vec<u8>) -> Result<()> {
-        unsafe extern "C" fn free(_: *mut c_void, text: *mut c_void, size: usize, _: usize) -> *mut c_void {
-            // SAFETY: Lua gives the bytes back once, with their length and the NUL.
-            drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(text.cast::<u8>(), size)) });
-            std::ptr::null_mut()
-        }
         self.reserve(1)?;
-        let (state, len) = (self.state(), bytes.len());
+        let (state, len, handed_over) =
+            (self.state(), bytes.len(), &self.shared.allowance.handed_over);
         bytes.reserve_exact(1);
         bytes.push(0);
+        handed_over.update(|total| total + bytes.len());
         let text = Box::into_raw(bytes.into_boxed_slice()).cast();
+        let total = std::ptr::from_ref(handed_over).cast_mut().cast();
         // SAFETY: there is room, Lua is sure to get its memory, and the bytes end in a NUL.
-        unsafe { ffi::lua_pushexternalstring(state, text, len, Some(free), std::ptr::null_mut()) };
+        unsafe { ffi::lua_pushexternalstring(state, text, len, Some(free), total) };
         self.moved(1);
-        // Lua does not count these bytes, so without this, garbage could pile up without end.
-        // SAFETY: the state is valid. Inside a finalizer, the collector says that it is not running.
+        // SAFETY: the state is valid. Inside a finalizer, the collector is not said to be running.
         unsafe {
+            // Lua does not count these bytes, so without this, garbage could pile up without end.
             if ffi::lua_gc(state, ffi::LUA_GCISRUNNING) == 1 {
                 ffi::lua_gc(state, ffi::LUA_GCSTEP, len);
             }
         }
         Ok(())
     }
+}
+
+unsafe extern "C" fn free(
+    total: *mut c_void,
+    text: *mut c_void,
+    size: usize,
+    _: usize,
+) -> *mut c_void {
+    // SAFETY: Lua gives the bytes back once, with their NUL. The total is in the `Shared`, which
+    // outlives the state.
+    unsafe {
+        (*total.cast::<Cell<usize>>()).update(|total| total - size);
+        drop(Box::from_raw(std::ptr::slice_from_raw_parts_mut(text.cast::<u8>(), size)));
+    }
+    std::ptr::null_mut()
 }

@@ -105,9 +105,10 @@ impl Table<'_> {
         // upvalue that an `Entry` expects.
         unsafe {
             stack.protect(1, 0, |state| {
+                ffi::lua_pushlightuserdata(state, shared);
                 for (name, entry) in functions {
                     version::push_bytes(state, name.as_bytes());
-                    ffi::lua_pushlightuserdata(state, shared);
+                    ffi::lua_pushvalue(state, 2);
                     ffi::lua_pushcclosure(state, entry.0, 1);
                     ffi::lua_rawset(state, 1);
                 }

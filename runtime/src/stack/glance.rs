@@ -12,7 +12,7 @@ use super::{Marked, Pinned, Scalar, Shared, Via, api, prim};
 ///
 /// Each method may be called once. Together they stay within the room that every new frame has.
 #[derive(Clone, Copy)]
-pub(crate) struct Glance<'a>(*mut lua_State, PhantomData<&'a ()>);
+pub(crate) struct Glance<'a>(pub(super) *mut lua_State, PhantomData<&'a ()>);
 
 impl<'a> Glance<'a> {
     /// Whether finding the receiver costs more than asking first whether that is of any use.
@@ -63,15 +63,14 @@ impl<'a> Glance<'a> {
     #[inline(always)]
     pub(crate) fn receiver(self, via: Via, metatable: Option<Marked>) -> Option<NonNull<u8>> {
         // SAFETY: the frame is new, so it has room.
-        unsafe { prim::glance(self.0, 1, via, metatable.or_else(|| self.any()).map(|own| own.0)) }
+        unsafe { prim::glance(self.0, 1, via, metatable.map(|own| own.0).or_else(|| self.tag())) }
     }
 
-    /// What every marked userdata matches, on a Lua that needs to be told.
+    /// See [`Shared::tag`].
     #[inline(always)]
-    fn any(self) -> Option<Marked> {
+    fn tag(self) -> Option<usize> {
         // SAFETY: the running function is an `Entry`.
-        (!Marked::IS_EXACT)
-            .then(|| unsafe { (*prim::upvalue(self.0, 1).cast::<Shared>()).tag.get() })
+        (!Marked::IS_EXACT).then(|| unsafe { &*prim::upvalue(self.0, 1).cast::<Shared>() }.tag())?
     }
 
     /// Whether the receiver's [handle](super::Value::handle) is the userdata with this `memory`.
@@ -105,7 +104,7 @@ impl<'a> Glance<'a> {
     #[inline(always)]
     pub(crate) fn marked(self) -> Option<NonNull<u8>> {
         // SAFETY: the frame is new, so it has room.
-        unsafe { prim::glance(self.0, 3, Via::Itself, self.any().map(|own| own.0)) }
+        unsafe { prim::glance(self.0, 3, Via::Itself, self.tag()) }
     }
 
     /// Makes `scalar` the one result.

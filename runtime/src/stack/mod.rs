@@ -237,9 +237,10 @@ impl<'a> Stack<'a> {
     }
 
     /// Makes room for `count` more values on a valid `thread` of this state.
+    #[inline]
     unsafe fn grow_thread(self, thread: *mut ffi::lua_State, count: c_int) -> Result<()> {
         // SAFETY: by the caller's promise.
-        unsafe { version::grow(thread, count, self.has_memory()) }.map_err(|kind| match kind {
+        unsafe { version::grow(thread, count, || self.has_memory()) }.map_err(|kind| match kind {
             ErrorKind::Memory => Error::out_of_memory(),
             _ => Error::of(kind, "stack overflow (too many values)"),
         })

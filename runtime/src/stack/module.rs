@@ -81,7 +81,7 @@ fn note_null(stack: Stack<'_>) -> Result<()> {
         let null = vim.field("NIL")?;
         if null.kind() == Kind::Userdata && stack.shared.null.get() == 0 {
             Pinned::new(null)?;
-            stack.shared.null.set(null.userdata_address());
+            stack.shared.null.set(null.userdata_memory().addr());
         }
     }
     Ok(())

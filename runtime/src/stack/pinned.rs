@@ -55,7 +55,11 @@ impl Pinned {
 
     #[inline(always)]
     pub(crate) fn push_table<'a>(&self, stack: Stack<'a>) -> Result<Table<'a>> {
-        self.push(stack)?.table().ok_or_else(altered)
+        stack.reserve(1)?;
+        // SAFETY: there is room, and this state's registry keeps the value.
+        let found = unsafe { prim::push_pinned_for_type(stack.state(), self.reference, self.pin) };
+        stack.moved(1);
+        if found == ffi::LUA_TTABLE { Ok(Table(stack.last())) } else { Err(altered()) }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
+use super::pinned::altered;
 use super::state::Job;
 use super::{Entry, Kind, Native, Pinned, Shared, Stack, Table, Value, allocator, prim, version};
 use crate::error::{Error, ErrorKind, Result};
@@ -31,7 +32,7 @@ impl<'a> Stack<'a> {
         };
         // SAFETY: by the caller's promise.
         match unsafe { self.run_job(args, results, 0, &mut job) }? {
-            ffi::LUA_OK => result.ok_or_else(|| Error::script("halua's registry was altered")),
+            ffi::LUA_OK => result.ok_or_else(altered),
             status => Err(self.pop_error(status)),
         }
     }
@@ -141,6 +142,18 @@ impl<'a> Stack<'a> {
             ffi::LUA_OK => self.overrun().map_or(Ok(()), Err),
             status => Err(self.pop_traced_error(status)),
         }
+    }
+
+    /// Like [`call`](Self::call), for a function of halua's that gives so many results and needs no
+    /// traceback.
+    #[inline(always)]
+    pub(super) fn call_own(self, function: Value<'a>, results: c_int) -> Result<()> {
+        self.reserve(results)?;
+        let args = self.top() - function.index;
+        // SAFETY: the function is in the frame, which has room for its results.
+        let status = unsafe { ffi::lua_pcall(self.state(), args, results, 0) };
+        self.moved_to(function.index - 1 + if status == ffi::LUA_OK { results } else { 1 });
+        if status == ffi::LUA_OK { Ok(()) } else { Err(self.pop_error(status)) }
     }
 
     /// Compiles Lua text, never a binary chunk, and pushes it as a function. `name` is in Lua's

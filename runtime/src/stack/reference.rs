@@ -5,11 +5,11 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 use mlua::ffi;
 
-use super::pinned::altered;
 use super::{Pinned, Scalar, Shared, Stack, Table, Value, finalize, prim, version};
 use crate::error::Result;
 
@@ -29,14 +29,14 @@ struct Pile(Cell<Option<Rc<Slot>>>);
 impl Pile {
     #[inline(always)]
     fn push(&self, slot: Rc<Slot>) {
-        slot.below.0.swap(&self.0);
-        // It held nothing, as the slot was in no pile.
+        // What these replace is nothing, as the slot was in no pile.
+        std::mem::forget(slot.below.0.replace(self.0.take()));
         std::mem::forget(self.0.replace(Some(slot)));
     }
 
     #[inline(always)]
     fn pop(&self) -> Option<Rc<Slot>> {
-        self.0.take().inspect(|slot| slot.below.0.swap(&self.0))
+        self.0.take().inspect(|slot| std::mem::forget(self.0.replace(slot.below.0.take())))
     }
 }
 
@@ -66,14 +66,15 @@ impl Version {
 
 /// A value that is kept until this and its clones are dropped. Users may carry it to another state.
 #[derive(Clone)]
-pub(crate) struct Ref(Rc<Slot>);
+pub(crate) struct Ref(ManuallyDrop<Rc<Slot>>);
 
 impl Ref {
+    /// Keeps `value`, which is not nil.
     #[inline(always)]
     pub(crate) fn new(value: Value<'_>) -> Result<Self> {
         assert!(!value.is_nil());
         let stack = value.stack;
-        let Some(this) = stack.shared.references.free.pop().map(Self) else {
+        let Some(this) = stack.shared.references.free.pop().map(ManuallyDrop::new).map(Self) else {
             return Self::in_new_slot(value);
         };
         let Pinned { reference, .. } = this.0.value.get();
@@ -92,15 +93,17 @@ impl Ref {
     #[cold]
     fn in_new_slot(value: Value<'_>) -> Result<Self> {
         let (shared, value) = (value.stack.shared.handle(), Pinned::new(value)?.into());
-        Ok(Self(Rc::new(Slot { shared, value, version: Cell::new(None), below: Pile::default() })))
+        let slot = Slot { shared, value, version: Cell::new(None), below: Pile::default() };
+        Ok(Self(ManuallyDrop::new(Rc::new(slot))))
     }
 
     /// Makes the value part of the script whose top level is running, if there is one.
     #[inline(always)]
     pub(crate) fn in_loading_version(self) -> Self {
-        if let Some(version) = &*self.shared().loading.borrow() {
+        if let Some(version) = self.shared().loading.take() {
             std::hint::cold_path();
             self.0.version.set(Some(version.clone()));
+            self.shared().loading.set(Some(version));
         }
         self
     }
@@ -120,36 +123,38 @@ impl Ref {
         &self.0.shared
     }
 
+    /// The value's place in the registry, if this is its state.
     #[inline(always)]
-    pub(crate) fn push<'a>(&self, stack: Stack<'a>) -> Result<Value<'a>> {
-        self.put(stack).map(|()| stack.last())
+    fn pinned(&self, stack: Stack<'_>) -> Result<Pinned> {
+        stack.shared.check_same(self.shared(), "value").map(|()| self.0.value.get())
     }
 
-    /// See [`Pinned::put`].
     #[inline(always)]
-    pub(crate) fn put(&self, stack: Stack<'_>) -> Result<()> {
-        stack.shared.check_same(self.shared(), "value")?;
-        self.0.value.get().put(stack)
+    pub(crate) fn push<'a>(&self, stack: Stack<'a>) -> Result<Value<'a>> {
+        self.pinned(stack)?.push(stack)
     }
 
     #[inline(always)]
     pub(crate) fn push_table<'a>(&self, stack: Stack<'a>) -> Result<Table<'a>> {
-        self.push(stack)?.table().ok_or_else(altered)
+        self.pinned(stack)?.push_table(stack)
     }
 }
 
 impl Drop for Ref {
     #[inline]
     fn drop(&mut self) {
-        let shared = self.shared();
+        // SAFETY: the slot is not used again.
+        let slot = unsafe { ManuallyDrop::take(&mut self.0) };
         // A state that is closing frees the value anyway.
-        if Rc::strong_count(&self.0) == 1
-            && let Some(_open) = shared.lua.try_upgrade()
+        if Rc::strong_count(&slot) == 1
+            && let Some(_open) = slot.shared.lua.try_upgrade()
         {
-            self.0.version.take();
+            // SAFETY: an open state keeps its `Shared`.
+            let shared = unsafe { &*Rc::as_ptr(&slot.shared) };
+            slot.version.take();
             match finalize::is_sweeping() {
-                true => shared.references.swept.push(Rc::clone(&self.0)),
-                false => shared.with_stack(|stack| stack.release(Rc::clone(&self.0))),
+                true => shared.references.swept.push(slot),
+                false => shared.with_stack(|stack| stack.release(slot)),
             }
         }
     }

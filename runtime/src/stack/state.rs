@@ -2,7 +2,7 @@
 //!
 //! All sharing between halua's handles goes through the `Rc<Shared>` here.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -43,7 +43,7 @@ pub(crate) struct Shared {
     pub(super) references: References,
     pub(super) registry: prim::Elements,
     /// The version of the script whose top level is running.
-    pub(super) loading: RefCell<Option<Version>>,
+    pub(super) loading: Cell<Option<Version>>,
     /// The last stretch of the host's stack, where no further re-entry may start: its end and length.
     reserve: (usize, usize),
     /// Weak, because values inside Lua hold handles, and must not keep their own state open.
@@ -108,7 +108,7 @@ impl Shared {
             traceback: Cell::new(None),
             references: References::default(),
             registry,
-            loading: RefCell::new(None),
+            loading: Cell::new(None),
             reserve: stack_reserve(),
             lua: lua.weak(),
             store: Store::new(),
@@ -149,9 +149,11 @@ impl Shared {
         self.with_stack(
             #[inline(always)]
             |stack| {
-                if !prim::IS_DIRECT && version::CALLS_BACK_WITHOUT_ROOM {
-                    // SAFETY: the state is valid.
-                    unsafe { stack.grow_thread(stack.state, ffi::LUA_MINSTACK)? };
+                // SAFETY: the state is valid.
+                unsafe {
+                    if !prim::IS_DIRECT && version::may_lack_room(stack.state) {
+                        stack.grow_thread(stack.state, ffi::LUA_MINSTACK)?;
+                    }
                 }
                 let _scope = stack.scope();
                 stack.release_swept();
@@ -201,7 +203,7 @@ impl Shared {
         struct Restore<'a>(&'a Shared, Option<Version>);
         impl Drop for Restore<'_> {
             fn drop(&mut self) {
-                self.0.loading.replace(self.1.take());
+                self.0.loading.set(self.1.take());
             }
         }
         let _restore = Restore(self, self.loading.replace(version));

@@ -96,7 +96,7 @@ impl<'a> Table<'a> {
         self.count_past(0)
     }
 
-    /// The length of the table's array, if that is quicker to learn than its count.
+    /// How many elements to read before counting the entries, if that speeds the count up.
     #[inline]
     pub(crate) fn array_len(self) -> Option<usize> {
         // SAFETY: the slot holds a table.
@@ -180,14 +180,14 @@ impl<'a> Table<'a> {
     }
 
     /// Fills `room` from the first elements, for as long as they are numbers or booleans that
-    /// `convert` takes, and says how many were. An integer that a float holds exactly may come as
-    /// that float.
+    /// `convert` takes, and says how many were, and whether those are known to be all the table has.
+    /// An integer may come as a float, where that makes no difference to `convert`.
     #[inline(always)]
     pub(crate) fn read_scalars<T>(
         self,
         room: &mut [MaybeUninit<T>],
         convert: fn(Scalar) -> Option<T>,
-    ) -> Result<usize> {
+    ) -> Result<(usize, bool)> {
         /// As a parameter, `room` is known not to overlap the table, whose bounds are then loaded once.
         #[inline]
         fn fill<T>(room: &mut [MaybeUninit<T>], item: impl Fn(usize) -> Option<T>) -> usize {
@@ -202,7 +202,9 @@ impl<'a> Table<'a> {
         // SAFETY: the elements are read in order, and only halua defines conversions of scalars.
         unsafe {
             let Elements(array, _) = self.elements(0)?;
-            Ok(fill(room, move |n| array.next_scalar(n as i64 + 1).and_then(convert)))
+            let rounds = convert(Scalar::Float(0.5)).is_some();
+            let read = fill(room, |n| array.next_scalar(n as i64 + 1, rounds).and_then(convert));
+            Ok((read, read == room.len() && array.ends_at(read)))
         }
     }
 
@@ -433,11 +435,12 @@ impl<'a> Table<'a> {
         } {
             return;
         }
-        // On some Luas, a table that ran out of memory may have lost it.
-        let is_lost = self.put_element(n).expect("there is room");
-        self.0.stack.pop(1);
-        if is_lost {
-            return;
+        if version::GROWING_LOSES_ELEMENTS {
+            let is_lost = self.put_element(n).expect("there is room");
+            self.0.stack.pop(1);
+            if is_lost {
+                return;
+            }
         }
         value.put().expect("there is room");
         // SAFETY: the slot holds a table that has the key, and the value is on top.

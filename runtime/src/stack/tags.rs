@@ -5,7 +5,7 @@
 
 use std::ffi::c_int;
 
-use super::{Finalizer, Marked, Stack};
+use super::{Finalizer, Marked, Shared, Stack};
 use crate::error::Result;
 
 impl Marked {
@@ -16,6 +16,14 @@ impl Marked {
     #[inline(always)]
     pub(super) fn tag(self) -> c_int {
         self.0 as c_int
+    }
+}
+
+impl Shared {
+    /// On Luau, what every marked userdata matches.
+    #[inline(always)]
+    pub(super) fn tag(&self) -> Option<usize> {
+        (!Marked::IS_EXACT).then(|| self.tag.get().0)
     }
 }
 

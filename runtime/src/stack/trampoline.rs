@@ -28,8 +28,8 @@ pub(crate) trait Quick: Native {
     /// Whether it can do more when it may go `FAR`.
     const GOES_FAR: bool = false;
 
-    /// Does what `call` would, or else changes nothing and returns `None`. It must not panic,
-    /// allocate, or run any code of a script's or the user's.
+    /// Does what `call` would, or else changes nothing and returns `None`. Outside [`Glance::go_on`],
+    /// it must not panic, allocate, or run any code of a script's or the user's.
     ///
     /// Unless it may go `FAR`, it takes only the cases that need no call of another function.
     fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int>;
@@ -111,6 +111,22 @@ impl Entry {
             unsafe { boundary(state, false, R::route).0(state) }
         }
         Self(entry::<R>)
+    }
+}
+
+impl Glance<'_> {
+    /// Crosses the boundary after all, for a `body` that can use what the glance has found.
+    ///
+    /// # Safety
+    ///
+    /// The glance has pushed nothing, and no frame since it began owns anything.
+    #[inline(never)]
+    pub(crate) unsafe fn go_on(
+        self,
+        body: impl FnOnce(Stack<'_>) -> Result<c_int> + Copy,
+    ) -> c_int {
+        // SAFETY: a glance is taken by a running `Entry`.
+        unsafe { boundary(self.0, false, body) }
     }
 }
 

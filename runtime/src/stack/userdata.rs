@@ -171,14 +171,26 @@ impl<'a> Value<'a> {
         self.look(Via::Itself, None)
     }
 
+    /// What [`marked`](Self::marked) finds, or else [`handle`](Self::handle), and whether it was that.
+    #[inline(always)]
+    pub(crate) fn marked_or_handle(self) -> Option<(NonNull<u8>, bool)> {
+        self.make_room_to_look()?;
+        // SAFETY: the state is valid, and there is room.
+        unsafe { prim::marked_or_handle(self.stack.state(), self.index, self.stack.shared.tag()) }
+    }
+
     #[inline(always)]
     fn look(self, via: Via, wanted: Option<usize>) -> Option<NonNull<u8>> {
-        if prim::ROOM_TO_LOOK != 0 {
-            self.stack.reserve(prim::ROOM_TO_LOOK).ok()?;
-        }
-        let wanted = if Marked::IS_EXACT { wanted } else { Some(self.stack.shared.tag.get().0) };
+        self.make_room_to_look()?;
         // SAFETY: the state is valid, and there is room.
-        unsafe { prim::marked(self.stack.state(), self.index, via, wanted) }
+        unsafe {
+            prim::marked(self.stack.state(), self.index, via, self.stack.shared.tag().or(wanted))
+        }
+    }
+
+    #[inline(always)]
+    fn make_room_to_look(self) -> Option<()> {
+        if prim::ROOM_TO_LOOK == 0 { Some(()) } else { self.stack.reserve(prim::ROOM_TO_LOOK).ok() }
     }
 
     /// The memory of the userdata with this `metatable`. See
@@ -212,8 +224,8 @@ impl<'a> Value<'a> {
         if unsafe { prim::try_set_metatable(self.stack.state(), self.index, metatable.pin) } {
             return Ok(());
         }
-        metatable.put(self.stack)?;
-        // SAFETY: the registry keeps a table there, which is now on top. Setting it allocates nothing.
+        metatable.push_table(self.stack)?;
+        // SAFETY: a table is on top. Setting it allocates nothing.
         unsafe { ffi::lua_setmetatable(self.stack.state(), self.index) };
         self.stack.moved(-1);
         Ok(())

@@ -1,6 +1,6 @@
 //! One value on the stack.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 
 use mlua::ffi;
 
@@ -45,13 +45,13 @@ impl<'a> Value<'a> {
     /// Whether this userdata is the host's own null, such as Neovim's `vim.NIL`.
     #[inline(always)]
     pub(super) fn is_null(self) -> bool {
-        cfg!(feature = "module") && self.userdata_address() == self.stack.shared.null.get()
+        cfg!(feature = "module") && self.userdata_memory().addr() == self.stack.shared.null.get()
     }
 
-    /// The address of a userdata's memory, or zero for another value in the frame.
-    pub(super) fn userdata_address(self) -> usize {
+    /// The address of a userdata's memory, or null for another value in the frame.
+    pub(super) fn userdata_memory(self) -> *mut c_void {
         // SAFETY: the slot is in the frame.
-        unsafe { ffi::lua_touserdata(self.stack.state(), self.index) }.addr()
+        unsafe { ffi::lua_touserdata(self.stack.state(), self.index) }
     }
 
     /// The bytes of a string, without a copy. Anything else is an error.
@@ -72,6 +72,15 @@ impl<'a> Value<'a> {
     pub fn as_str(self) -> Result<&'a str> {
         #[inline(never)]
         fn validate(bytes: &[u8]) -> Result<&str> {
+            // The vector code starts at one block, and is quicker even for a text that is padded to it.
+            let mut block = [0; 64];
+            if let Some(start) = block.get_mut(..bytes.len()) {
+                start.copy_from_slice(bytes);
+                if simdutf8::basic::from_utf8(&block).is_ok() {
+                    // SAFETY: text that is valid before some NULs is valid alone.
+                    return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
+                }
+            }
             simdutf8::compat::from_utf8(bytes).map_err(|error| {
                 let at = error.valid_up_to() + 1;
                 Error::conversion(format_args!("string is not valid UTF-8 at byte {at}"))

@@ -56,17 +56,12 @@ pub(crate) fn tables_ignore(metamethod: &str) -> bool {
 pub(super) const FINALIZES_AGAIN: bool = HAS_INTEGERS;
 
 /// Whether a table that runs out of memory as it grows can lose its positive integer keys.
-const GROWING_LOSES_ELEMENTS: bool =
+pub(super) const GROWING_LOSES_ELEMENTS: bool =
     cfg!(any(feature = "lua51", feature = "lua52", feature = "luajit"));
 
 /// Whether `lua_checkstack` raises when memory runs out.
 pub(super) const GROWING_RAISES: bool =
     cfg!(all(any(feature = "lua51", feature = "luajit"), not(feature = "vendored")));
-
-/// Whether the host's code can run without the room that a C function has: in a warning function, or
-/// in an interrupt.
-pub(super) const CALLS_BACK_WITHOUT_ROOM: bool =
-    cfg!(any(feature = "lua54", feature = "lua55", feature = "luau"));
 
 /// Whether library functions such as `gsub` keep a buffer of 8 KiB on the host's stack.
 pub(super) const HAS_LARGE_FRAMES: bool =
@@ -108,10 +103,11 @@ cfg_select! {
         const MAX_FRAME: c_int = 8000;
 
         /// Makes room for `count` more values, or says what stands in the way.
+        #[inline]
         pub(super) unsafe fn grow(
             state: *mut lua_State,
             count: c_int,
-            has_memory: bool,
+            has_memory: impl Fn() -> bool,
         ) -> Result<(), ErrorKind> {
             unsafe extern "C-unwind" fn grow(state: *mut lua_State) -> c_int {
                 // SAFETY: the argument points to the count. This runs under protection.
@@ -126,13 +122,13 @@ cfg_select! {
                     return Err(ErrorKind::Limit);
                 }
                 let data = (&raw const count).cast_mut().cast();
-                let status = if has_memory || !GROWING_RAISES { 0 } else { ffi::lua_cpcall(state, grow, data) };
+                let status = if !GROWING_RAISES || has_memory() { 0 } else { ffi::lua_cpcall(state, grow, data) };
                 if status != 0 {
                     ffi::lua_pop(state, 1);
                 }
                 match status {
                     0 if ffi::lua_checkstack(state, count) != 0 => Ok(()),
-                    0 if !has_memory && count < MAX_FRAME - ffi::lua_gettop(state) => Err(ErrorKind::Memory),
+                    0 if !has_memory() && count < MAX_FRAME - ffi::lua_gettop(state) => Err(ErrorKind::Memory),
                     ffi::LUA_ERRMEM => Err(ErrorKind::Memory),
                     _ => Err(ErrorKind::Limit),
                 }
@@ -158,10 +154,11 @@ cfg_select! {
     _ => {
         pub(super) const SPARE: c_int = 0;
 
+        #[inline]
         pub(super) unsafe fn grow(
             state: *mut lua_State,
             count: c_int,
-            has_memory: bool,
+            has_memory: impl Fn() -> bool,
         ) -> Result<(), ErrorKind> {
             /// The least that a full stack takes: nearly a million slots, of 16 bytes or on some
             /// targets 8.
@@ -173,7 +170,7 @@ cfg_select! {
                 }
                 // Lua does not say why, but a stack that small was not full.
                 let in_use = ffi::lua_gc(state, ffi::LUA_GCCOUNT, 0).saturating_add(count / 64);
-                Err(if has_memory || in_use >= FULL_KIB { ErrorKind::Limit } else { ErrorKind::Memory })
+                Err(if has_memory() || in_use >= FULL_KIB { ErrorKind::Limit } else { ErrorKind::Memory })
             }
         }
 
@@ -276,6 +273,7 @@ pub(super) unsafe fn script_place(state: *mut lua_State, level: c_int) -> String
 }
 
 /// Whether any function is running on the thread.
+#[inline]
 pub(super) unsafe fn is_in_call(state: *mut lua_State) -> bool {
     // SAFETY: the record is plain data, for which zero is valid.
     unsafe {
@@ -284,6 +282,15 @@ pub(super) unsafe fn is_in_call(state: *mut lua_State) -> bool {
             _ => ffi::lua_getstack(state, 0, &mut std::mem::zeroed()) != 0,
         }
     }
+}
+
+/// Whether the host's code may be running without the room that a C function has: in a warning
+/// function, or in an interrupt.
+#[inline(always)]
+pub(super) unsafe fn may_lack_room(state: *mut lua_State) -> bool {
+    // SAFETY: by the module's contract.
+    cfg!(any(feature = "lua54", feature = "lua55"))
+        || (cfg!(feature = "luau") && unsafe { is_in_call(state) })
 }
 
 /// What `<` gives for two values in the frame. It can raise.

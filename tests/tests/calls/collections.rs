@@ -197,3 +197,21 @@ fn a_stray_key_is_found_wherever_a_list_of_numbers_keeps_its_elements() {
         }
     }
 }
+
+#[test]
+fn a_sparse_table_whose_length_is_huge_is_refused_for_its_hole() {
+    let entries = (0..28).map(|power| format!("[{}] = 1", 1 << power)).collect::<Vec<_>>();
+    assert_eq!(
+        refusal::<Vec<f64>>(&format!("{{ {} }}", entries.join(", "))),
+        "v[3]: the list has a hole here, and goes on to index 134217728"
+    );
+}
+
+#[test]
+fn a_list_of_over_a_million_numbers_is_read_and_checked_to_its_end() {
+    let rt = runtime();
+    rt.exec("v = {} for n = 1, 1100000 do v[n] = n end").unwrap();
+    assert!(rt.get::<Vec<u32>>("v").unwrap().into_iter().eq(1..=1_100_000));
+    rt.exec("v.stray = 1").unwrap();
+    assert!(rt.get::<Vec<u32>>("v").unwrap_err().to_string().contains("the key 'stray'"));
+}

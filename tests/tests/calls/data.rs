@@ -241,3 +241,43 @@ fn nesting_stops_at_128_tables_in_both_directions() {
     assert_eq!(rt.eval::<Vec<Menu>>("{v}").unwrap_err().kind(), ErrorKind::Limit);
     assert_eq!(rt.set("v", [menu(64)]).unwrap_err().kind(), ErrorKind::Limit);
 }
+
+#[test]
+fn a_struct_arrives_with_just_the_fields_that_have_values_and_can_grow() {
+    #[derive(LuaData)]
+    struct Report {
+        a: Option<i64>,
+        b: Option<bool>,
+        c: Option<String>,
+        d: Option<Point>,
+        a_name_that_is_longer_than_any_that_lua_would_intern: Option<i64>,
+    }
+    #[lua_fn]
+    fn report(bits: u8) -> Report {
+        let has = |bit: u8| bits >> bit & 1 == 1;
+        Report {
+            a: has(0).then_some(1),
+            b: has(1).then_some(false),
+            c: has(2).then(|| "c".into()),
+            d: has(3).then_some(Point { x: 1.0, y: 2.0 }),
+            a_name_that_is_longer_than_any_that_lua_would_intern: has(4).then_some(5),
+        }
+    }
+    let rt = bound::<report>();
+    rt.exec(
+        "function keys(bits, added)
+           local t, count = report(bits), 0
+           for n = 1, added do t['key' .. n] = n end
+           collectgarbage()
+           for key, value in pairs(t) do
+             assert(t[key] == value and (value ~= false or key == 'b'))
+             count = count + 1
+           end
+           return count
+         end",
+    )
+    .unwrap();
+    for (bits, added) in (0..32_u8).flat_map(|bits| [0, 3, 20].map(|added| (bits, added))) {
+        assert_eq!(rt.call::<u32>("keys", (bits, added)).unwrap(), bits.count_ones() + added);
+    }
+}

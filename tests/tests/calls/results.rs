@@ -165,3 +165,30 @@ fn an_item_that_would_end_the_loop_early_raises() {
         format!("bad result of 'digits' {why}")
     );
 }
+
+#[test]
+fn loops_over_one_function_keep_their_own_iterators() {
+    #[lua_fn]
+    fn up_to(last: u32) -> impl Iterator<Item = u32> {
+        1..=last
+    }
+    let script = "local total, spare = 0, up_to(3)
+                  for a in up_to(200) do for b in up_to(a) do total = total + b end end
+                  assert(type(spare) == 'function' and spare('ignored') == 1 and spare() == 2)
+                  return total";
+    assert_eq!(bound::<up_to>().eval::<u32>(script).unwrap(), 200 * 201 * 202 / 6);
+}
+
+#[test]
+fn a_long_string_is_like_any_other() {
+    let rt = runtime();
+    rt.bind_fn("text", |len: usize| "\0é".chars().cycle().take(len).collect::<String>()).unwrap();
+    rt.exec(
+        "for _, pairs in ipairs { 341, 342, 5000 } do
+           local text, own = text(2 * pairs), ('\\0é'):rep(pairs)
+           collectgarbage()
+           assert(text == own and ({ [own] = true })[text] and text .. '!' == own .. '!')
+         end",
+    )
+    .unwrap();
+}

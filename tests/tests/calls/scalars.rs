@@ -218,3 +218,16 @@ fn a_duration_is_seconds() {
         assert_eq!(refusal::<Duration>(given), expected);
     }
 }
+
+#[test]
+fn a_character_that_is_cut_short_is_found_in_a_string_of_any_length() {
+    let rt = runtime();
+    for before in 0..140 {
+        let text = "a".repeat(before) + "€";
+        rt.set("v", &text).unwrap();
+        assert_eq!(rt.get::<String>("v").unwrap(), text);
+        rt.set("v", &text.as_bytes()[..before + 2]).unwrap();
+        let why = rt.get::<String>("v").unwrap_err().to_string();
+        assert!(why.ends_with(&format!("not valid UTF-8 at byte {})", before + 1)), "{why}");
+    }
+}

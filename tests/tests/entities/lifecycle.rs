@@ -176,3 +176,28 @@ fn data_is_dropped_once_however_the_entity_ends() {
     drop(rt);
     assert_eq!(live(), 0);
 }
+
+#[test]
+fn a_hook_may_be_the_types_the_entitys_own_or_added_later() {
+    #[derive(LuaEntity, Default)]
+    struct Lamp {
+        steps: Vec<String>,
+    }
+    #[lua_methods]
+    impl Lamp {
+        fn init(&mut self) {
+            self.steps.push("init".into());
+        }
+    }
+    let game = Game::new();
+    let lamp = game.class::<Lamp>("lamp", "").unwrap().spawn(Lamp::default()).unwrap();
+    assert_eq!(lamp.despawn().unwrap().steps, ["init"]);
+
+    let imps = game.mobs("imp", "");
+    let [plain, own, late] = [1, 2, 3].map(|hp| imps.spawn(mob(hp)).unwrap());
+    game.set("own", &own).unwrap();
+    game.exec("function own:on_despawn() self.hp = 20 end").unwrap();
+    assert_eq!([plain, own].map(|imp| imp.despawn().unwrap().hp), [1, 20]);
+    game.exec("function imp:on_despawn() self.hp = 30 end").unwrap();
+    assert_eq!(late.despawn().unwrap().hp, 30);
+}

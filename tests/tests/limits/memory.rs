@@ -145,3 +145,31 @@ fn old_values_that_only_their_views_held_do_not_count() {
     board.call::<()>("churn", ()).unwrap();
     assert_eq!(board.borrow().unwrap().note.text.len(), 1 << 20);
 }
+
+#[test]
+fn long_results_that_are_garbage_do_not_pile_up() {
+    let rt = Runtime::new().unwrap();
+    let before = heap::bytes();
+    rt.bind_fn("text", || "x".repeat(1 << 20)).unwrap();
+    rt.bind_fn("held", move || heap::bytes() - before).unwrap();
+    let script = "local most = 0
+                  for _ = 1, 200 do text() most = math.max(most, held()) end
+                  return most";
+    assert!(rt.eval::<isize>(script).unwrap() < 20 << 20);
+}
+
+#[test]
+fn long_results_count_against_the_limit() {
+    let rt = Runtime::builder().memory_limit(4 << 20).build().unwrap();
+    rt.bind_fn("text", |n: u8| n.to_string().repeat(1 << 20)).unwrap();
+    let error = rt.exec("local kept = {} for n = 1, 9 do kept[n] = text(n) end").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Memory);
+}
+
+#[test]
+fn a_string_from_rust_is_never_too_large_to_come_back() {
+    let rt = Runtime::new().unwrap();
+    rt.bind_fn("length", |text: &[u8]| text.len()).unwrap();
+    rt.set("text", "x".repeat(300 << 20)).unwrap();
+    assert_eq!(rt.eval::<usize>("length(text)").unwrap(), 300 << 20);
+}

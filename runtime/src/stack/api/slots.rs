@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 
 use mlua::ffi::{self, lua_State};
 
-use super::tables::push_element;
+use super::tables::{push_element, push_element_for_type};
 use crate::stack::version::{self, HAS_INTEGERS};
 
 /// What `pin` remembers about a value so that `push_pinned` is quick: here, nothing.
@@ -275,6 +275,19 @@ pub(in crate::stack) unsafe fn pin(_: *mut lua_State, _index: c_int) -> Pin {
 pub(in crate::stack) unsafe fn push_pinned(state: *mut lua_State, reference: c_int, _: Pin) {
     // SAFETY: the registry is a table.
     unsafe { push_element(state, ffi::LUA_REGISTRYINDEX, version::registry_key(reference).into()) }
+}
+
+/// Like `push_pinned`, and gives the value's type.
+#[inline]
+pub(in crate::stack) unsafe fn push_pinned_for_type(
+    state: *mut lua_State,
+    reference: c_int,
+    _: Pin,
+) -> c_int {
+    // SAFETY: the registry is a table.
+    unsafe {
+        push_element_for_type(state, ffi::LUA_REGISTRYINDEX, version::registry_key(reference))
+    }
 }
 
 /// The state's allocator and its data.

@@ -86,7 +86,11 @@ pub(in crate::stack) unsafe fn push_element(state: *mut lua_State, table: c_int,
 
 /// Like `push_element`, and gives the value's type.
 #[inline]
-pub(in crate::stack) unsafe fn push_element_for_type(state: *mut lua_State, table: c_int, n: c_int) -> c_int {
+pub(in crate::stack) unsafe fn push_element_for_type(
+    state: *mut lua_State,
+    table: c_int,
+    n: c_int,
+) -> c_int {
     // SAFETY: by the module's contract.
     unsafe { ffi::lua_rawgeti(state, table, n.into()) }
 }
@@ -100,6 +104,10 @@ pub(in crate::stack) unsafe fn push_entry(state: *mut lua_State, table: c_int, k
         pop_key(state, table);
     }
 }
+
+/// Whether a list's entries are counted while its numbers are read. Each step of a count waits for the
+/// last, so the reads cost little beside it. LuaJIT and Luau have quicker ways to count.
+const COUNTS_ALONG: bool = !cfg!(any(feature = "luajit", feature = "luau"));
 
 /// A shortcut to the numbers and booleans in a table that stays in the frame. Each operation may
 /// decline, none allocates, and together they need room for [`Array::ROOM`] values.
@@ -118,26 +126,50 @@ impl Array {
         Self { state, table, room: room.try_into().unwrap_or(0) }
     }
 
-    /// Element `n`, where those before it have just been read in order. It pops only now and then,
-    /// so the caller pops the rest. An integer that a float holds exactly may come as that float.
-    #[inline]
-    pub(in crate::stack) unsafe fn next_scalar(&self, n: i64) -> Option<Scalar> {
+    /// Element `n`, where those before it have just been read in order. The caller pops what is left.
+    /// An integer may come as a float, if that holds it exactly or the caller `rounds` it anyway.
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn next_scalar(&self, n: i64, rounds: bool) -> Option<Scalar> {
         const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
         let Self { state, table, .. } = *self;
         // SAFETY: by the type's contract. A negative index is below every bound that `scalar` checks.
         unsafe {
-            if n as usize % Self::ROOM as usize == 1 && n > 1 {
+            if COUNTS_ALONG {
+                self.step(n).then_some(())?;
+            } else if n as usize % Self::ROOM as usize == 1 && n > 1 {
                 std::hint::cold_path();
                 ffi::lua_pop(state, Self::ROOM);
             }
-            if ffi::lua_rawgeti(state, table, (n as c_int).into()) == ffi::LUA_TNUMBER {
+            if ffi::lua_rawgeti(state, table, narrowed(n)) == ffi::LUA_TNUMBER {
                 let float = ffi::lua_tonumber(state, -1);
-                if !HAS_INTEGERS || float.abs() < EXACT {
+                if rounds || !HAS_INTEGERS || float.abs() < EXACT {
                     return Some(Scalar::Float(float));
                 }
             }
             std::hint::cold_path();
             scalar(state, -1)
+        }
+    }
+
+    /// Whether the table is known to have no more entries than the `len` elements just read.
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn ends_at(&self, len: usize) -> bool {
+        // SAFETY: by the type's contract.
+        COUNTS_ALONG && unsafe { !self.step(len as i64 + 1) }
+    }
+
+    /// Goes on to entry number `n` in the table's own order, if there is one.
+    #[inline(always)]
+    unsafe fn step(&self, n: i64) -> bool {
+        // SAFETY: the last step left its key below a value and an element. No code has run since, so
+        // the table still has that key.
+        unsafe {
+            if n == 1 {
+                ffi::lua_pushnil(self.state)
+            } else {
+                ffi::lua_pop(self.state, 2)
+            }
+            ffi::lua_next(self.state, self.table) != 0
         }
     }
 
@@ -148,15 +180,17 @@ impl Array {
             // SAFETY: the table has room, so nothing is allocated.
             unsafe {
                 push_scalar(self.state, scalar);
-                ffi::lua_rawseti(
-                    self.state,
-                    self.table,
-                    if HAS_INTEGERS { n as _ } else { (n as c_int).into() },
-                );
+                ffi::lua_rawseti(self.state, self.table, narrowed(n));
             }
         }
         has_room
     }
+}
+
+/// A position in an array, in the range that this Lua's calls take, which saves them checking that.
+#[inline(always)]
+fn narrowed(n: i64) -> ffi::lua_Integer {
+    if HAS_INTEGERS { n as _ } else { (n as c_int).into() }
 }
 
 /// A shortcut to the elements of a table that stays reachable. Here it declines everything.
@@ -200,7 +234,12 @@ pub(in crate::stack) unsafe fn try_pop_entry(_: *mut lua_State, _table: c_int) -
 
 /// Like [`try_pop_entry`], for a key and a value that are not on the stack.
 #[inline]
-pub(in crate::stack) unsafe fn try_add_scalars(_: *mut lua_State, _table: c_int, _key: Scalar, _value: Scalar) -> bool {
+pub(in crate::stack) unsafe fn try_add_scalars(
+    _: *mut lua_State,
+    _table: c_int,
+    _key: Scalar,
+    _value: Scalar,
+) -> bool {
     false
 }
 
@@ -252,7 +291,8 @@ pub(in crate::stack) unsafe fn try_push_method_call(
 /// A bound for the elements that are worth reading before [`count`], if knowing them speeds that up.
 #[inline]
 pub(in crate::stack) unsafe fn array_room(_: *mut lua_State, _table: c_int) -> Option<usize> {
-    cfg!(feature = "luau").then_some(usize::MAX)
+    // Except on Luau, a table with a few entries can claim any length.
+    if COUNTS_ALONG { Some(1 << 20) } else { cfg!(feature = "luau").then_some(usize::MAX) }
 }
 
 /// The number of entries in a table, whose first so many elements are known to be there.

@@ -50,6 +50,41 @@ pub(in crate::stack) unsafe fn marked(
     }
 }
 
+/// What [`marked`] finds in the value itself, or else by way of its handle, and whether it was that.
+#[inline(always)]
+pub(in crate::stack) unsafe fn marked_or_handle(
+    state: *mut lua_State,
+    index: c_int,
+    tag: Option<usize>,
+) -> Option<(NonNull<u8>, bool)> {
+    // SAFETY: as in `marked`. The first element of a metatable is the mark, or else the handle.
+    unsafe {
+        if tag.is_some() || index > ffi::LUA_MINSTACK {
+            let find = |via| marked(state, index, via, tag);
+            return find(Via::Itself)
+                .map(|own| (own, false))
+                .or_else(|| Some((find(Via::Handle)?, true)));
+        }
+        let first_of = |index| {
+            (ffi::lua_getmetatable(state, index) != 0).then(|| {
+                push_element(state, -1, 1);
+                ffi::lua_touserdata(state, -1).cast::<u8>()
+            })
+        };
+        let is_mark = |first: *mut u8| std::ptr::eq(first, &MARK);
+        let first = first_of(index)?;
+        let (memory, pushed) = match is_mark(first) {
+            true => (ffi::lua_touserdata(state, index).cast(), 2),
+            false => match first_of(-1) {
+                Some(mark) => (if is_mark(mark) { first } else { std::ptr::null_mut() }, 4),
+                None => (std::ptr::null_mut(), 2),
+            },
+        };
+        ffi::lua_pop(state, pushed);
+        Some((NonNull::new(memory)?, pushed == 4))
+    }
+}
+
 /// Like [`marked`], for an argument of a frame that has room for four values, which it may leave.
 #[inline(always)]
 pub(in crate::stack) unsafe fn glance(

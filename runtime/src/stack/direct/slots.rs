@@ -251,7 +251,11 @@ pub(in crate::stack) unsafe fn push_upvalue(state: *mut lua_State, n: c_int) {
     // SAFETY: the upvalues are read within their count.
     unsafe {
         let count = (*running_closure(state)).count;
-        if likely(n <= count.into()) { push(state, *upvalue_slot(state, n)) } else { push_nil(state) }
+        if likely(n <= count.into()) {
+            push(state, *upvalue_slot(state, n))
+        } else {
+            push_nil(state)
+        }
     }
 }
 
@@ -322,14 +326,28 @@ pub(in crate::stack) unsafe fn pop_into(state: *mut lua_State, index: c_int) {
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn pin(state: *mut lua_State, index: c_int) -> Pin {
-    // SAFETY: the slot is in the frame.
-    unsafe { *at(state, index) }
+    // SAFETY: the slot is in the frame. One wide load would stall after a store of just the tag.
+    unsafe {
+        let slot = at(state, index);
+        Pin { payload: (*slot).payload, tag: (&raw const (*slot).tag).read_volatile() }
+    }
 }
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn push_pinned(state: *mut lua_State, _: c_int, pin: Pin) {
     // SAFETY: the registry keeps the value alive, and Lua never moves an object.
     unsafe { push(state, pin) }
+}
+
+#[inline(always)]
+pub(in crate::stack) unsafe fn push_pinned_for_type(
+    state: *mut lua_State,
+    reference: c_int,
+    pin: Pin,
+) -> c_int {
+    // SAFETY: by the module's contract.
+    unsafe { push_pinned(state, reference, pin) };
+    kind(pin.tag)
 }
 
 #[inline(always)]

@@ -154,9 +154,14 @@ impl Array {
     }
 
     #[inline(always)]
-    pub(in crate::stack) unsafe fn next_scalar(&self, n: i64) -> Option<Scalar> {
+    pub(in crate::stack) unsafe fn next_scalar(&self, n: i64, _rounds: bool) -> Option<Scalar> {
         // SAFETY: the copy of the header leads to the array, by the type's contract.
         unsafe { decode(&self.elements().get(n)?) }
+    }
+
+    #[inline(always)]
+    pub(in crate::stack) unsafe fn ends_at(&self, _len: usize) -> bool {
+        false
     }
 
     #[inline(always)]
@@ -183,7 +188,11 @@ pub(in crate::stack) unsafe fn push_element(state: *mut lua_State, table: c_int,
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn push_element_for_type(state: *mut lua_State, table: c_int, n: c_int) -> c_int {
+pub(in crate::stack) unsafe fn push_element_for_type(
+    state: *mut lua_State,
+    table: c_int,
+    n: c_int,
+) -> c_int {
     // SAFETY: by the module's contract.
     unsafe {
         push_element(state, table, n.into());

@@ -194,3 +194,37 @@ fn a_finalizer_that_fails_inside_a_binding_skips_no_drop() {
         run(rt, "collectgarbage('restart')");
     });
 }
+
+#[test]
+fn finalizers_that_fail_in_any_allocation_of_a_result_skip_no_drop() {
+    #[lua_fn]
+    fn hoard(round: u32) -> Vec<(String, Vec<String>, Token)> {
+        let name = |n| format!("{round}.{n}");
+        (0..40).map(|n| (name(n), vec![name(n + 40), name(n + 80)], Token::new("t"))).collect()
+    }
+    survives(|rt, _| {
+        rt.bind::<hoard>().unwrap();
+        run(
+            rt,
+            "failed, whole = 0, 0
+             local function fail() if armed then failed = failed + 1 error('late') end end
+             local function attempt(round)
+               armed = true
+               local list = hoard(round)
+               armed = false
+               return list
+             end
+             for round = 1, 300 do
+               on_collect(fail)
+               local ok, list = pcall(attempt, round)
+               armed = false
+               if ok then
+                 assert(list[40][2][2] == round .. '.119')
+                 whole = whole + 1
+               end
+             end",
+        );
+        let (failed, whole): (u32, u32) = rt.eval("failed, whole").unwrap();
+        assert!(failed > 10 && whole > 0, "{failed} finalizers failed, {whole} results were whole");
+    });
+}

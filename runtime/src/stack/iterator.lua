@@ -1,0 +1,5 @@
+local step = ...
+
+return function(holder)
+  return function() return step(holder) end
+end
