@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::invoke;
+use super::complete;
 use crate::convert::{Filled, Fit, FromLua, Shape, Slot, ToLua, from_mlua, to_mlua};
 use crate::error::{Error, Result};
 use crate::stack::{Kind, Ref, Stack, Value};
@@ -35,11 +35,11 @@ impl Callback {
     /// A reference to an object among the arguments is lent for this call.
     #[inline]
     pub fn call<R: FromLua>(&self, args: impl ToLua) -> Result<R> {
-        self.0.shared().enter(|stack| {
+        self.0.enter(|stack, function| {
             if self.is_stale() {
                 return no_results(stack);
             }
-            invoke(stack, "the callback", || self.0.push(stack).map(drop), args)
+            complete(stack.push_handler_and(&function)?, "the callback", |_| Ok(()), args)
         })
     }
 

@@ -24,21 +24,22 @@ pub(crate) fn invoke<R: FromLua>(
     push_callee: impl FnOnce() -> Result<()>,
     args: impl ToLua,
 ) -> Result<R> {
-    invoke_checked(stack, name, push_callee, |_| Ok(()), args)
+    let handler = stack.push_handler()?;
+    push_callee()?;
+    complete(handler, name, |_| Ok(()), args)
 }
 
-/// Like [`invoke`], but `check` may refuse the call once it knows how many values `args` are.
+/// The rest of [`invoke`], once the callee is above the message `handler`. `check` may refuse the
+/// call when it knows how many values `args` are.
 #[inline(always)]
-pub(crate) fn invoke_checked<R: FromLua>(
-    stack: Stack<'_>,
+pub(crate) fn complete<R: FromLua>(
+    handler: Value<'_>,
     name: impl Display + Copy,
-    push_callee: impl FnOnce() -> Result<()>,
     check: impl FnOnce(i32) -> Result<()>,
     args: impl ToLua,
 ) -> Result<R> {
-    let handler = stack.push_handler()?;
+    let stack = handler.stack();
     let function = stack.at(handler.index() + 1);
-    push_callee()?;
     let mut loans = Loans::new();
     check(Spread::arguments(stack, &mut loans, args).map_err(|error| bad_argument(name, error))?)?;
     stack.call(handler, function)?;

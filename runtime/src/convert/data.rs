@@ -110,8 +110,7 @@ impl Fields {
             self.name,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |table| {
-                let mut reader =
-                    Reader { table, top: value.stack().top(), fields: self, keys, found: 0 };
+                let mut reader = Reader { table, fields: self, keys, found: 0 };
                 let read = read(&mut reader);
                 let known = reader.found + usize::from(self.tag.is_some());
                 // An unknown key comes first among errors: it is often a missing one, misspelt.
@@ -190,8 +189,6 @@ impl Fields {
 /// The table that a struct is being read from. Fields that it inherits through `__index` count.
 pub struct Reader<'a> {
     table: Table<'a>,
-    /// The height of the stack before any field was read.
-    top: i32,
     fields: &'static Fields,
     keys: &'a [Pinned],
     /// How many of the fields read so far were there.
@@ -203,7 +200,7 @@ impl Reader<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field<T>(&mut self, n: usize, read: impl FnOnce(Value<'_>) -> Result<T>) -> Result<T> {
         let stack = self.table.value().stack();
-        stack.tidy(self.top);
+        let top = stack.top();
         let is_nil = self.table.put_pinned(&self.keys[n])?;
         let mut value = stack.last();
         if !is_nil {
@@ -211,7 +208,9 @@ impl Reader<'_> {
         } else if self.table.has_metatable()? {
             value = self.table.value().lookup(self.keys[n].push(stack)?)?;
         }
-        read(value).map_err(|error| self.fields.blame(n, error))
+        let read = read(value).map_err(|error| self.fields.blame(n, error));
+        stack.tidy(top);
+        read
     }
 
     /// Converts field `n`, if the table has it.
@@ -240,11 +239,11 @@ impl Record<'_> {
         n: usize,
         write: impl for<'t> FnOnce(Slot<'t>) -> Result<Filled<'t>>,
     ) -> Result<()> {
-        let (table, mode) = (self.table.table().value(), self.table.mode);
-        let push = || Slot::offer(table.stack(), mode, write).map(drop);
+        let (stack, mode) = (self.table.table().value().stack(), self.table.mode);
+        let (top, push) = (stack.top(), || Slot::offer(stack, mode, write).map(drop));
         self.table.entries.set(&self.keys[n], push).map_err(|error| {
-            // The table is on top again, in case the caller goes on.
-            table.stack().truncate(table.index());
+            // The caller may go on.
+            stack.truncate(top);
             self.fields.blame(n, error)
         })
     }

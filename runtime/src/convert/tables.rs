@@ -96,8 +96,8 @@ impl<'a> List<'a> {
         Ok(converted)
     }
 
-    /// Converts every element. A table with `count` entries is a list exactly if 1 to `count` are
-    /// all there, so the keys are looked at only once one of those is missing.
+    /// Converts every element. A table with at most `len` entries is a list if 1 to `len` are all
+    /// there, so the keys are looked at only once one of those is missing.
     #[inline(always)]
     pub(super) fn to_vec<T>(
         self,
@@ -105,30 +105,24 @@ impl<'a> List<'a> {
     ) -> Result<Vec<T>> {
         let stack = self.0.value().stack();
         let top = stack.top();
-        let guess = from_scalar.and_then(|_| self.0.array_len());
-        let mut count = guess.map_or_else(|| self.0.count_of_list(), Ok)?;
-        stack.spend_on::<T>(count)?;
-        let mut elements = Vec::with_capacity(count);
-        let mut is_counted = guess.is_none();
+        let mut len = self.0.most_entries()?;
+        stack.spend_on::<T>(len)?;
+        let mut elements = Vec::with_capacity(len);
         if let Some(from_scalar) = from_scalar {
-            let (read, is_all) =
-                self.0.read_scalars(&mut elements.spare_capacity_mut()[..count], from_scalar)?;
+            let read =
+                self.0.read_scalars(&mut elements.spare_capacity_mut()[..len], from_scalar)?;
             // SAFETY: so many elements were just written.
             unsafe { elements.set_len(read) };
-            is_counted |= is_all;
         }
-        if !is_counted {
-            count = self.0.count_past(elements.len())?;
-            stack.spend_on::<T>(count - elements.len())?;
-        }
-        let mut len = count;
+        let mut has_holes = false;
         while elements.len() < len {
             let n = elements.len() + 1;
             let is_nil = self.0.put_element(n)?;
             let element = stack.last();
-            if is_nil && len == count {
-                len = self.len_with_holes(n, count, fills_holes)?;
-                stack.spend_on::<T>(len.saturating_sub(count))?;
+            if is_nil && !has_holes {
+                let last = self.len_with_holes(n, self.0.count()?, fills_holes)?;
+                stack.spend_on::<T>(last.saturating_sub(len))?;
+                (len, has_holes) = (last, true);
             }
             elements.push(read(element).map_err(|error| error.at_index(n))?);
             stack.tidy(top);

@@ -65,9 +65,9 @@ impl<T: LuaEntity> Entity<T> {
 
     #[inline]
     fn enter<R>(&self, body: impl FnOnce(Instance<'_>) -> Result<R>) -> Result<R> {
-        self.table.shared().enter(|stack| {
+        self.table.enter(|stack, table| {
             // SAFETY: as in `root`.
-            let (table, root) = (self.table.push_table(stack)?, unsafe { Node::new(self.root) });
+            let (table, root) = (table.push_table(stack)?, unsafe { Node::new(self.root) });
             body(Instance::new(table, root).alive()?)
         })
     }

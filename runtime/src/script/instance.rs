@@ -7,7 +7,7 @@ use super::dispatch::{built_in, read_class};
 use super::mistakes;
 use super::tasks::Tasks;
 use super::world::{ClassData, Instance, Metamethods, World};
-use crate::call::{Quoted, invoke_checked};
+use crate::call::{Quoted, complete};
 use crate::convert::{FromLua, ToLua};
 use crate::error::{Error, Result};
 use crate::object::{
@@ -127,10 +127,10 @@ pub(super) fn call<'a, R: FromLua>(
     method: Value<'a>,
     args: impl ToLua,
 ) -> Result<R> {
-    let stack = entity.stack();
-    let callee = || method.push().and(entity.table.value().push()).map(drop);
+    let handler = entity.stack().push_handler()?;
+    method.put().and(entity.table.value().put())?;
     let check = |count| mistakes::check_colon(class, name, method, count);
-    invoke_checked(stack, Quoted(name), callee, check, args).map_err(mistakes::explain_missing_self)
+    complete(handler, Quoted(name), check, args).map_err(mistakes::explain_missing_self)
 }
 
 /// Runs `around`, which makes the call, if the entity has this hook.

@@ -31,8 +31,6 @@ pub(super) struct Allowance {
     /// How many wrappers deep it is. See [`Stack::wrapped`].
     wrapping: Cell<u16>,
     spent: Cell<usize>,
-    /// The bytes of the strings that Lua has from Rust without a copy, and does not count.
-    pub(super) handed_over: Cell<usize>,
 }
 
 impl Stack<'_> {
@@ -74,8 +72,7 @@ impl Stack<'_> {
         if spent <= base {
             return Ok(());
         }
-        let in_use = self.shared.lua()?.used_memory() + self.shared.allowance.handed_over.get();
-        let most = in_use.saturating_mul(FACTOR).saturating_add(base);
+        let most = self.shared.lua()?.used_memory().saturating_mul(FACTOR).saturating_add(base);
         if spent <= most {
             return Ok(());
         }

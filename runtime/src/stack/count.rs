@@ -1,10 +1,13 @@
-//! Counting a long list's entries on LuaJIT, whose own loop does that faster than its C API.
+//! Counting a table's entries, which is how a list is known to have no other keys.
+//!
+//! Lua's C API takes a call for each entry, and that would be half the cost of reading a list. So
+//! LuaJIT counts long ones in its own loop, and other Luas are first asked about their [`nodes`].
 
 use std::rc::Rc;
 
 use mlua::ffi;
 
-use super::{Pinned, Stack, Table, Value, script};
+use super::{Pinned, Stack, Table, Value, nodes, prim, script};
 use crate::error::Result;
 
 /// From this length on, the loop is worth a call.
@@ -43,14 +46,28 @@ fn acts_as_next(function: Value<'_>) -> Result<bool> {
 }
 
 impl Table<'_> {
-    /// Like [`count`](Self::count), but it may run Lua code, as converting the elements may.
+    /// The number of entries, of any key.
+    #[inline]
+    pub(crate) fn count(self) -> Result<usize> {
+        self.count_past(0)
+    }
+
+    /// The number of entries of a list. For a table with holes it may be too high. It may run Lua
+    /// code, as converting the elements may.
     #[inline(always)]
-    pub(crate) fn count_of_list(self) -> Result<usize> {
-        if cfg!(feature = "luajit") && self.border() >= LONG {
-            self.count_in_lua()
-        } else {
-            self.count()
+    pub(crate) fn most_entries(self) -> Result<usize> {
+        match self.border() {
+            LONG.. if cfg!(feature = "luajit") => self.count_in_lua(),
+            border if nodes::ends_at(self, border)? => Ok(border),
+            border => self.count_past(border),
         }
+    }
+
+    #[inline]
+    fn count_past(self, known: usize) -> Result<usize> {
+        self.0.stack.reserve(2)?;
+        // SAFETY: the slot holds a table, and there is room.
+        Ok(unsafe { prim::count(self.state(), self.0.index, known) })
     }
 
     fn count_in_lua(self) -> Result<usize> {

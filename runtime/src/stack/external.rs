@@ -11,12 +11,17 @@ use crate::error::Result;
 /// A shorter string is quicker to copy.
 const LONG: usize = 1024;
 
+/// How many bytes Lua may hold so. It does not count them, so in generational mode it could let any
+/// amount of them lie dead.
+const MOST: usize = 16 << 20;
+
 impl Stack<'_> {
     /// Like [`push_bytes`](Self::push_bytes), for bytes that Rust is done with.
     #[inline]
     pub(crate) fn push_owned(self, bytes: Vec<u8>) -> Result<()> {
-        // A memory limit would not count what Lua has not allocated.
-        match bytes.len() >= LONG && self.has_memory() {
+        let room = MOST - self.shared.handed_over.get();
+        // A memory limit would not count them either.
+        match (LONG..room).contains(&bytes.len()) && self.has_memory() {
             true => self.hand_over(bytes),
             false => self.push_bytes(&bytes),
         }
@@ -24,8 +29,7 @@ impl Stack<'_> {
 
     fn hand_over(self, mut bytes: Vec<u8>) -> Result<()> {
         self.reserve(1)?;
-        let (state, len, handed_over) =
-            (self.state(), bytes.len(), &self.shared.allowance.handed_over);
+        let (state, len, handed_over) = (self.state(), bytes.len(), &self.shared.handed_over);
         bytes.reserve_exact(1);
         bytes.push(0);
         handed_over.update(|total| total + bytes.len());
@@ -36,7 +40,7 @@ impl Stack<'_> {
         self.moved(1);
         // SAFETY: the state is valid. Inside a finalizer, the collector is not said to be running.
         unsafe {
-            // Lua does not count these bytes, so without this, garbage could pile up without end.
+            // The collector does as much work as if Lua had allocated them.
             if ffi::lua_gc(state, ffi::LUA_GCISRUNNING) == 1 {
                 ffi::lua_gc(state, ffi::LUA_GCSTEP, len);
             }

@@ -31,6 +31,7 @@ mod limits;
 mod links;
 #[cfg(feature = "module")]
 mod module;
+mod nodes;
 mod pinned;
 mod protect;
 mod reference;

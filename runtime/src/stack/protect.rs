@@ -126,14 +126,28 @@ impl<'a> Stack<'a> {
     /// Pushes the message handler that [`call`](Self::call) needs below the function.
     #[inline(always)]
     pub(crate) fn push_handler(self) -> Result<Value<'a>> {
-        self.shared.helpers().message_handler.push(self)
+        let handler = self.at(self.top() + 1);
+        self.shared.helpers().message_handler.put(self).map(|()| handler)
+    }
+
+    /// Like [`push_handler`](Self::push_handler), and pushes `function` too.
+    #[inline(always)]
+    pub(crate) fn push_handler_and(self, function: &Pinned) -> Result<Value<'a>> {
+        let (handler, both) =
+            (self.at(self.top() + 1), [&self.shared.helpers().message_handler, function]);
+        self.reserve(2)?;
+        // SAFETY: there is room, and this state's registry keeps the values.
+        both.into_iter()
+            .for_each(|own| unsafe { prim::push_pinned(self.state(), own.reference, own.pin) });
+        self.moved(2);
+        Ok(handler)
     }
 
     /// Calls `function` with the values above it. All its results take their place.
     #[inline(always)]
     pub(crate) fn call(self, handler: Value<'a>, function: Value<'a>) -> Result<()> {
         let args = self.top() - function.index;
-        assert!(args >= 0 && handler.index < function.index);
+        assert!(args >= 0 && function.index.wrapping_sub(handler.index) > 0);
         // SAFETY: the function and the handler are in the frame, as just checked.
         let status = unsafe { ffi::lua_pcall(self.state(), args, ffi::LUA_MULTRET, handler.index) };
         self.recount();

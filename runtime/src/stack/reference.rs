@@ -111,16 +111,19 @@ impl Ref {
     /// Whether the value is part of a script version that is retired.
     #[inline(always)]
     pub(crate) fn is_retired(&self) -> bool {
-        self.0.version.take().is_some_and(|version| {
-            let is_retired = version.0.get();
-            self.0.version.set(Some(version));
-            is_retired
-        })
+        // SAFETY: nothing sets the cell while this looks at it.
+        unsafe { &*self.0.version.as_ptr() }.as_ref().is_some_and(|version| version.0.get())
     }
 
     #[inline(always)]
     pub(crate) fn shared(&self) -> &Shared {
         &self.0.shared
+    }
+
+    /// Enters the value's own state, and gives `body` its place in the registry.
+    #[inline(always)]
+    pub(crate) fn enter<R>(&self, body: impl FnOnce(Stack<'_>, Pinned) -> Result<R>) -> Result<R> {
+        self.shared().enter(|stack| body(stack, self.0.value.get()))
     }
 
     /// The value's place in the registry, if this is its state.

@@ -16,7 +16,7 @@ use super::limits::Limits;
 use super::protect::Helpers;
 use super::reference::{References, Version};
 use super::store::Store;
-use super::{Marked, Stack, allocator, api, check_layout, finalize, prim, version};
+use super::{Marked, Stack, allocator, api, check_layout, finalize, nodes, prim, version};
 use crate::error::{Error, ErrorKind, Result};
 
 /// halua's part of one Lua state. It lives in mlua's app data, which outlasts `lua_close`, so every
@@ -33,6 +33,11 @@ pub(crate) struct Shared {
     pub(super) null: Cell<usize>,
     /// See the `tags` module.
     pub(super) tag: Cell<Marked>,
+    /// See the `external` module.
+    #[cfg(feature = "lua55")]
+    pub(super) handed_over: Cell<usize>,
+    /// See the `nodes` module.
+    pub(super) shows_nodes: bool,
     pub(super) allowance: Allowance,
     pub(super) limits: OnceCell<Limits>,
     pub(super) trusted_allocator: usize,
@@ -78,7 +83,7 @@ impl Shared {
             return Ok(Rc::clone(&owner.0));
         }
         check_layout()?;
-        let (main, registry) = set_up(lua, |state| {
+        let (main, registry, shows_nodes) = set_up(lua, |state| {
             // SAFETY: the closure has room. LuaJIT allocates for the first address in each region.
             unsafe {
                 // Lua makes these messages where nothing is protected, unless it has them already.
@@ -89,7 +94,11 @@ impl Shared {
                 ffi::lua_pushvalue(state, ffi::LUA_REGISTRYINDEX);
                 ffi::lua_pushlightuserdata(state, api::HIDDEN_KEY as *mut _);
                 ffi::lua_pushlightuserdata(state, (&raw const api::MARK).cast_mut().cast());
-                (version::main_thread(state), prim::Elements::of_lasting(state, 1))
+                (
+                    version::main_thread(state),
+                    prim::Elements::of_lasting(state, 1),
+                    nodes::probe(state),
+                )
             }
         })?;
         let shared = Rc::new_cyclic(|this| Self {
@@ -108,6 +117,9 @@ impl Shared {
             traceback: Cell::new(None),
             references: References::default(),
             registry,
+            #[cfg(feature = "lua55")]
+            handed_over: Cell::new(0),
+            shows_nodes,
             loading: Cell::new(None),
             reserve: stack_reserve(),
             lua: lua.weak(),

@@ -90,27 +90,6 @@ impl<'a> Table<'a> {
         Ok(unsafe { prim::has_metatable(self.state(), self.0.index) })
     }
 
-    /// The number of entries, of any key.
-    #[inline]
-    pub(crate) fn count(self) -> Result<usize> {
-        self.count_past(0)
-    }
-
-    /// How many elements to read before counting the entries, if that speeds the count up.
-    #[inline]
-    pub(crate) fn array_len(self) -> Option<usize> {
-        // SAFETY: the slot holds a table.
-        unsafe { prim::array_room(self.state(), self.0.index) }.map(|room| room.min(self.border()))
-    }
-
-    /// The count, where the first `known` places of the array are known to be filled.
-    #[inline]
-    pub(crate) fn count_past(self, known: usize) -> Result<usize> {
-        self.0.stack.reserve(2)?;
-        // SAFETY: the slot holds a table, and there is room.
-        Ok(unsafe { prim::count(self.state(), self.0.index, known) })
-    }
-
     /// What `#` gives.
     pub(crate) fn border(self) -> usize {
         // SAFETY: the slot holds a table.
@@ -180,14 +159,14 @@ impl<'a> Table<'a> {
     }
 
     /// Fills `room` from the first elements, for as long as they are numbers or booleans that
-    /// `convert` takes, and says how many were, and whether those are known to be all the table has.
-    /// An integer may come as a float, where that makes no difference to `convert`.
+    /// `convert` takes, and says how many were. An integer may come as a float, where that makes no
+    /// difference to `convert`.
     #[inline(always)]
     pub(crate) fn read_scalars<T>(
         self,
         room: &mut [MaybeUninit<T>],
         convert: fn(Scalar) -> Option<T>,
-    ) -> Result<(usize, bool)> {
+    ) -> Result<usize> {
         /// As a parameter, `room` is known not to overlap the table, whose bounds are then loaded once.
         #[inline]
         fn fill<T>(room: &mut [MaybeUninit<T>], item: impl Fn(usize) -> Option<T>) -> usize {
@@ -203,8 +182,7 @@ impl<'a> Table<'a> {
         unsafe {
             let Elements(array, _) = self.elements(0)?;
             let rounds = convert(Scalar::Float(0.5)).is_some();
-            let read = fill(room, |n| array.next_scalar(n as i64 + 1, rounds).and_then(convert));
-            Ok((read, read == room.len() && array.ends_at(read)))
+            Ok(fill(room, move |n| array.next_scalar(n as i64 + 1, rounds).and_then(convert)))
         }
     }
 

@@ -1,10 +1,10 @@
 //! What no binding can avoid, for the rows that are mostly that: Lua's own calls and allocations,
-//! and the Rust work that the row's signature calls for.
+//! the Rust work that the row's signature calls for, and moving the values.
 //!
-//! Nothing is checked, and most values never cross, so the outcomes are wrong and `assert` is off.
+//! Each stand-in serves its one row, checks nothing, and reads and writes Lua 5.4's memory in place.
 //! mlua's time over this one is a ceiling for the row's ratio.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::{CStr, c_int};
 use std::hint::black_box;
@@ -19,23 +19,52 @@ use crate::work::{self, Binding};
 use crate::{calls, objects};
 
 const PRELUDE: &str = r#"
-    function assert() end
-    local function loop(step) return function() return step, 1, 1 end end
-    count_to, wide = loop(next_item), {}
-    squad = { scores = { iter = loop(next_element) }, stock = { iter = loop(next_entry) } }
+    advance, wide = count_up(), {}
+    squad = { scores = { iter = function() return next_element, 0, 0 end }, stock = { iter = entries } }
 "#;
 
 static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| calls::work::names(10_000));
-static STOCK: LazyLock<(HashMap<String, i64>, Vec<String>)> =
-    LazyLock::new(|| (objects::stock(), objects::stock().into_keys().collect()));
+static STOCK: LazyLock<HashMap<String, i64>> = LazyLock::new(objects::stock);
 
-/// The number of this step in a loop of 100, from 0.
+thread_local! {
+    /// The keys that the running loop has yet to visit.
+    static KEYS: RefCell<Vec<&'static String>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A stack slot, an upvalue, or the start of a node.
+#[repr(C)]
+struct Slot {
+    value: i64,
+    tag: u8,
+    key_tag: u8,
+    next: c_int,
+}
+
+const INTEGER: u8 = 3;
+
+/// The pointer that is so many words into `object`.
 #[inline(always)]
-fn step() -> Option<usize> {
-    thread_local!(static STEP: Cell<usize> = const { Cell::new(0) });
-    let step = STEP.get();
-    STEP.set(if step < 100 { step + 1 } else { 0 });
-    (step < 100).then_some(step)
+fn word<T, U>(object: *mut T, n: usize) -> *mut *mut U {
+    object.cast::<*mut U>().wrapping_add(n)
+}
+
+/// The slot at `index` in the running frame. The function itself is at zero.
+#[inline(always)]
+unsafe fn slot(l: *mut lua_State, index: usize) -> *mut Slot {
+    // SAFETY: the state's fifth word is its call, which starts with the function's slot.
+    unsafe { (*word::<u8, Slot>(*word(l, 4), 0)).add(index) }
+}
+
+#[inline(always)]
+unsafe fn upvalues(l: *mut lua_State) -> *mut Slot {
+    // SAFETY: the running function is a C closure, whose upvalues follow four words.
+    unsafe { word::<u8, u8>((*slot(l, 0)).value as *mut u8, 4).cast() }
+}
+
+#[inline(always)]
+unsafe fn put(slot: *mut Slot, value: i64, tag: u8) {
+    // SAFETY: the caller gives a live slot.
+    unsafe { ((*slot).value, (*slot).tag) = (value, tag) }
 }
 
 c_functions! {
@@ -53,7 +82,15 @@ c_functions! {
     }
 
     fn squares(l) -> c_int {
-        lua_createtable(l, 0, black_box(work::squares(black_box(10))).len() as c_int);
+        let squares = work::squares((*slot(l, 1)).value);
+        lua_createtable(l, 0, squares.len() as c_int);
+        let nodes = *word::<u8, [u64; 3]>((*slot(l, 2)).value as *mut u8, 3);
+        // Ten entries have 16 nodes, and these keys do not collide.
+        for (key, value) in squares {
+            let node = nodes.add(key as usize % black_box(15));
+            put(node.cast(), value, INTEGER);
+            ((*node.cast::<Slot>()).key_tag, (*node)[2]) = (INTEGER, key as u64);
+        }
         1
     }
 
@@ -67,10 +104,55 @@ c_functions! {
         1
     }
 
+    fn total_length(l) -> c_int {
+        let total = calls::work::total_length(&black_box(NAMES.clone()));
+        put(slot(l, 1), total as i64, INTEGER);
+        1
+    }
+
+    fn count_up(l) -> c_int {
+        lua_pushinteger(l, 0);
+        lua_pushcclosure(l, advance, 1);
+        1
+    }
+
+    fn advance(l) -> c_int {
+        let (clock, step) = (upvalues(l), slot(l, 1));
+        (*clock).value += (*step).value;
+        (*step).value = (*clock).value;
+        1
+    }
+
+    fn count_to(l) -> c_int {
+        lua_pushinteger(l, 0);
+        lua_pushcclosure(l, next_item, 2);
+        1
+    }
+
+    fn next_item(l) -> c_int {
+        let (last, item) = (upvalues(l), upvalues(l).add(1));
+        (*item).value += 1;
+        put(slot(l, 2), (*item).value, INTEGER);
+        c_int::from((*item).value <= (*last).value)
+    }
+
+    fn next_element(l) -> c_int {
+        let position = (*slot(l, 2)).value + 1;
+        ((*slot(l, 1)).value, (*slot(l, 2)).value) = (position, position);
+        if position <= 100 { 2 } else { 0 }
+    }
+
+    fn entries(l) -> c_int {
+        KEYS.with_borrow_mut(|keys| keys.extend(STOCK.keys()));
+        lua_pushcfunction(l, next_entry);
+        1
+    }
+
     fn next_entry(l) -> c_int {
-        let Some(key) = step().map(|n| &STOCK.1[n]) else { return 0 };
+        let Some(key) = KEYS.with_borrow_mut(Vec::pop) else { return 0 };
         push(l, key);
-        lua_pushinteger(l, STOCK.0[key]);
+        put(slot(l, 4), STOCK[key], INTEGER);
+        *word(l, 2) = slot(l, 5);
         2
     }
 
@@ -80,27 +162,17 @@ c_functions! {
     }
 
     fn call_often(l) -> c_int {
-        for _ in 0..lua_tointeger(l, 2) {
-            lua_pushvalue(l, 1);
-            lua_pushinteger(l, 1);
-            lua_pcall(l, 1, 0, 0);
+        let mut result = 0;
+        for _ in 0..(*slot(l, 2)).value {
+            let (function, call) = (slot(l, 1), slot(l, 3));
+            put(call, (*function).value, (*function).tag);
+            put(call.add(1), result, INTEGER);
+            *word(l, 2) = call.add(2);
+            lua_pcall(l, 1, 1, 0);
+            result = (*slot(l, 3)).value;
         }
-        0
+        1
     }
-}
-
-/// These give back the arguments that they got.
-extern "C-unwind" fn advance(_: *mut lua_State) -> c_int {
-    1
-}
-
-extern "C-unwind" fn next_of<const VALUES: c_int>(_: *mut lua_State) -> c_int {
-    step().map_or(0, |_| VALUES)
-}
-
-extern "C-unwind" fn total_length(_: *mut lua_State) -> c_int {
-    black_box(calls::work::total_length(&black_box(NAMES.clone())));
-    1
 }
 
 pub fn bind(row: &Row) -> Result<Binding> {
@@ -111,12 +183,12 @@ pub fn bind(row: &Row) -> Result<Binding> {
         (c"squares", squares),
         (c"names", names),
         (c"total_length", total_length),
-        (c"advance", advance),
+        (c"count_up", count_up),
         (c"apply", apply),
         (c"call_often", call_often),
-        (c"next_item", next_of::<1>),
-        (c"next_element", next_of::<2>),
-        (c"next_entry", next_entry),
+        (c"count_to", count_to),
+        (c"next_element", next_element),
+        (c"entries", entries),
     ];
     // SAFETY: the closure holds nothing to drop, and pushes one value at a time.
     unsafe {
@@ -133,7 +205,7 @@ pub fn bind(row: &Row) -> Result<Binding> {
             _ => work::WORKLOADS,
         },
     )?;
-    let call_often = lua.load("call_often(increment, ...)").into_function()?;
-    binding.drive("call", move |n| call_often.call::<()>(n).unwrap());
+    let call_often = lua.load("return call_often(increment, ...)").into_function()?;
+    binding.drive("call", move |n| assert_eq!(call_often.call::<usize>(n).unwrap(), n));
     Ok(binding)
 }

@@ -3,7 +3,7 @@
 //! `cargo bench` runs everything. `cargo bench --bench speed -- tick10k views` runs the rows and
 //! groups so named, and `-- --help` lists the options.
 
-#[cfg(any(feature = "lua54", feature = "lua55"))]
+#[cfg(feature = "lua54")]
 mod bare;
 mod calls;
 mod chart;
@@ -15,7 +15,7 @@ mod rows;
 mod scaling;
 mod startup;
 mod timing;
-#[cfg(any(feature = "lua54", feature = "lua55"))]
+#[cfg(feature = "lua54")]
 mod with_c;
 mod with_halua;
 mod with_mlua;
@@ -35,7 +35,7 @@ fn new_state() -> mlua::Lua {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let options = Options::parse_or_exit(std::env::args().skip(1));
     let in_c = cfg_select! {
-        any(feature = "lua54", feature = "lua55") => Some(timing::InC { checked: with_c::bind, bare: bare::bind }),
+        feature = "lua54" => Some(timing::InC { checked: with_c::bind, bare: bare::bind }),
         _ => None,
     };
     let timings = timing::run(&options, in_c)?;

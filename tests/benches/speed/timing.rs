@@ -63,8 +63,8 @@ pub struct InC {
     pub bare: fn(&Row) -> mlua::Result<Binding>,
 }
 
-/// halua, mlua, and then those of `in_c` that have the row. Each row gets new states, so that none inherits another's
-/// heap.
+/// halua, mlua, and then those of `in_c` that have the row. Each row gets new states, so that none
+/// inherits another's heap.
 fn bind(row: &Row, interface: Interface, in_c: Option<InC>) -> halua::Result<Vec<Binding>> {
     let crowded = row.suite == Suite::Crowd;
     let mut bindings = Vec::from(match row.suite {

@@ -107,3 +107,28 @@ describe("a coroutine", function()
     assert.equal(2, probe.apply_with_mlua(double, { value = 1 }).result)
   end)
 end)
+
+describe("a list", function()
+  local function numbers(from, to, step, list)
+    for n = from, to, step do list[n] = n end
+    return list
+  end
+
+  it("is read whole, wherever Lua keeps its elements", function()
+    for len = 1, 20 do
+      local expected = "[Some(" .. table.concat(numbers(1, len, 1, {}), "), Some(") .. ")]"
+      assert.equal(expected, probe.show_list(numbers(1, len, 1, {})))
+      assert.equal(expected, probe.show_list(numbers(len, 1, -1, {})))
+    end
+    assert.equal("[Some(1), None, Some(3)]", probe.show_list { 1, nil, 3 })
+    assert.equal("[Some(1), None, Some(3)]", probe.show_list { 1, [3] = 3 })
+  end)
+
+  it("is refused for a stray key, wherever Lua keeps that", function()
+    for len = 0, 20 do
+      for _, list in ipairs { numbers(1, len, 1, { stray = 0 }), numbers(len, 1, -1, { stray = 0 }) } do
+        assert.matches("got a table with the key 'stray'", refusal(probe.show_list, list))
+      end
+    end
+  end)
+end)

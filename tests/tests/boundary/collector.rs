@@ -11,6 +11,7 @@ pub const MODES: &[&str] = cfg_select! {
         "collectgarbage('generational') collectgarbage('param', 'minormul', 1)",
     ],
     any(feature = "lua54", feature = "system") => &["collectgarbage('incremental', 0, 1000, 1)", "collectgarbage('generational', 1, 1)"],
+    feature = "lua52" => &["collectgarbage('setpause', 0) collectgarbage('setstepmul', 1000)", "collectgarbage('generational') collectgarbage('setpause', 0)"],
     feature = "luau" => &["collectgarbage('restart')"],
     _ => &["collectgarbage('setpause', 0) collectgarbage('setstepmul', 1000)"],
 };

@@ -152,10 +152,14 @@ fn long_results_that_are_garbage_do_not_pile_up() {
     let before = heap::bytes();
     rt.bind_fn("text", || "x".repeat(1 << 20)).unwrap();
     rt.bind_fn("held", move || heap::bytes() - before).unwrap();
-    let script = "local most = 0
-                  for _ = 1, 200 do text() most = math.max(most, held()) end
+    let script = "local most, recent = 0, {}
+                  for n = 1, 200 do recent[n % 4] = text() most = math.max(most, held()) end
                   return most";
-    assert!(rt.eval::<isize>(script).unwrap() < 20 << 20);
+    assert!(rt.eval::<isize>(script).unwrap() < 40 << 20);
+    if cfg!(any(feature = "lua54", feature = "lua55")) {
+        rt.exec("collectgarbage('generational')").unwrap();
+        assert!(rt.eval::<isize>(script).unwrap() < 60 << 20);
+    }
 }
 
 #[test]
@@ -164,12 +168,4 @@ fn long_results_count_against_the_limit() {
     rt.bind_fn("text", |n: u8| n.to_string().repeat(1 << 20)).unwrap();
     let error = rt.exec("local kept = {} for n = 1, 9 do kept[n] = text(n) end").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Memory);
-}
-
-#[test]
-fn a_string_from_rust_is_never_too_large_to_come_back() {
-    let rt = Runtime::new().unwrap();
-    rt.bind_fn("length", |text: &[u8]| text.len()).unwrap();
-    rt.set("text", "x".repeat(300 << 20)).unwrap();
-    assert_eq!(rt.eval::<usize>("length(text)").unwrap(), 300 << 20);
 }

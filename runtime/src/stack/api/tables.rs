@@ -105,10 +105,6 @@ pub(in crate::stack) unsafe fn push_entry(state: *mut lua_State, table: c_int, k
     }
 }
 
-/// Whether a list's entries are counted while its numbers are read. Each step of a count waits for the
-/// last, so the reads cost little beside it. LuaJIT and Luau have quicker ways to count.
-const COUNTS_ALONG: bool = !cfg!(any(feature = "luajit", feature = "luau"));
-
 /// A shortcut to the numbers and booleans in a table that stays in the frame. Each operation may
 /// decline, none allocates, and together they need room for [`Array::ROOM`] values.
 pub(in crate::stack) struct Array {
@@ -126,7 +122,9 @@ impl Array {
         Self { state, table, room: room.try_into().unwrap_or(0) }
     }
 
-    /// Element `n`, where those before it have just been read in order. The caller pops what is left.
+    /// Element `n`, where those before it have just been read in order. It pops only now and then,
+    /// so the caller pops the rest.
+    ///
     /// An integer may come as a float, if that holds it exactly or the caller `rounds` it anyway.
     #[inline(always)]
     pub(in crate::stack) unsafe fn next_scalar(&self, n: i64, rounds: bool) -> Option<Scalar> {
@@ -134,9 +132,7 @@ impl Array {
         let Self { state, table, .. } = *self;
         // SAFETY: by the type's contract. A negative index is below every bound that `scalar` checks.
         unsafe {
-            if COUNTS_ALONG {
-                self.step(n).then_some(())?;
-            } else if n as usize % Self::ROOM as usize == 1 && n > 1 {
+            if n as usize % Self::ROOM as usize == 1 && n > 1 {
                 std::hint::cold_path();
                 ffi::lua_pop(state, Self::ROOM);
             }
@@ -148,28 +144,6 @@ impl Array {
             }
             std::hint::cold_path();
             scalar(state, -1)
-        }
-    }
-
-    /// Whether the table is known to have no more entries than the `len` elements just read.
-    #[inline(always)]
-    pub(in crate::stack) unsafe fn ends_at(&self, len: usize) -> bool {
-        // SAFETY: by the type's contract.
-        COUNTS_ALONG && unsafe { !self.step(len as i64 + 1) }
-    }
-
-    /// Goes on to entry number `n` in the table's own order, if there is one.
-    #[inline(always)]
-    unsafe fn step(&self, n: i64) -> bool {
-        // SAFETY: the last step left its key below a value and an element. No code has run since, so
-        // the table still has that key.
-        unsafe {
-            if n == 1 {
-                ffi::lua_pushnil(self.state)
-            } else {
-                ffi::lua_pop(self.state, 2)
-            }
-            ffi::lua_next(self.state, self.table) != 0
         }
     }
 
@@ -288,15 +262,8 @@ pub(in crate::stack) unsafe fn try_push_method_call(
     }
 }
 
-/// A bound for the elements that are worth reading before [`count`], if knowing them speeds that up.
-#[inline]
-pub(in crate::stack) unsafe fn array_room(_: *mut lua_State, _table: c_int) -> Option<usize> {
-    // Except on Luau, a table with a few entries can claim any length.
-    if COUNTS_ALONG { Some(1 << 20) } else { cfg!(feature = "luau").then_some(usize::MAX) }
-}
-
-/// The number of entries in a table, whose first so many elements are known to be there.
-/// Needs room for two values.
+/// The number of entries in a table. It may count the first so many elements without looking, and so
+/// be too high if some of those are missing. Needs room for two values.
 pub(in crate::stack) unsafe fn count(state: *mut lua_State, table: c_int, _known: usize) -> usize {
     let mut count = 0;
     // SAFETY: no code runs between the steps, so each key is still in the table.

@@ -160,11 +160,6 @@ impl Array {
     }
 
     #[inline(always)]
-    pub(in crate::stack) unsafe fn ends_at(&self, _len: usize) -> bool {
-        false
-    }
-
-    #[inline(always)]
     pub(in crate::stack) unsafe fn try_set_scalar(&self, n: i64, scalar: Scalar) -> bool {
         // SAFETY: as in `next_scalar`. Only the array is written, not the header.
         unsafe { self.elements().try_set_scalar(n, scalar) }
@@ -347,8 +342,8 @@ pub(in crate::stack) unsafe fn try_copy_entries(
     // SAFETY: both are tables with equally many nodes of their own. Lua looks for a free node by
     // its key, so the table's note of where it last found one stays right.
     unsafe {
-        let (to, from) =
-            (table_at(state, table), from.payload.assume_init().pointer.cast::<Table>());
+        let Some(from) = expected(&from, TABLE) else { return false };
+        let (to, from) = (table_at(state, table), from.pointer.cast::<Table>());
         let is_plain = (*to).log_nodes == (*from).log_nodes
             && (*to).has_own_nodes()
             && (*to).colour & BLACK == 0;
@@ -360,17 +355,12 @@ pub(in crate::stack) unsafe fn try_copy_entries(
     }
 }
 
-#[inline(always)]
-pub(in crate::stack) unsafe fn array_room(state: *mut lua_State, table: c_int) -> Option<usize> {
-    // SAFETY: by the module's contract.
-    Some(unsafe { (*table_at(state, table)).array_len() })
-}
-
 #[inline]
 pub(in crate::stack) unsafe fn count(state: *mut lua_State, table: c_int, known: usize) -> usize {
     // SAFETY: both parts are read within their lengths.
     unsafe {
         let table = table_at(state, table);
+        let known = known.min((*table).array_len());
         let mut elements = (known..(*table).array_len()).map(|i| *(*table).element(i).1 & TYPE);
         let nodes = (0..1 << (*table).log_nodes).map(|i| (*(*table).nodes.add(i)).tag & TYPE);
         let filled =

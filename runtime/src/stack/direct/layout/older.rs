@@ -36,14 +36,14 @@ impl Global {
     ///
     /// # Safety
     ///
-    /// `this` is live, and `body` returns.
+    /// `this` is live. `body` returns, is sure to get its memory, and does not call `lua_gc`.
     #[inline(always)]
     pub(in crate::stack::direct) unsafe fn undisturbed<R>(
         this: *mut Self,
         body: impl FnOnce() -> R,
     ) -> Option<R> {
         const CREDIT: usize = 1 << 62;
-        // SAFETY: only a step of the collector sets either number, and allocations add to the debt.
+        // SAFETY: only a collection sets either number, and allocations add to the debt.
         unsafe {
             if cfg!(feature = "lua51") {
                 let threshold = (*this).threshold;
