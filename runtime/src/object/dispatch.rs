@@ -49,7 +49,8 @@ impl Quick for Index {
 
     #[inline(always)]
     fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
-        members_at(glance).read_quickly::<FAR>(glance, Via::Itself)
+        // SAFETY: this function is pushed as a dispatcher of those members.
+        unsafe { members_at(glance).read_quickly::<FAR>(glance, Via::Itself) }
     }
 }
 
@@ -83,7 +84,8 @@ impl Quick for NewIndex {
 
     #[inline(always)]
     fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
-        members_at(glance).write_quickly::<FAR>(glance, Via::Itself)
+        // SAFETY: this function is pushed as a dispatcher of those members.
+        unsafe { members_at(glance).write_quickly::<FAR>(glance, Via::Itself) }
     }
 }
 

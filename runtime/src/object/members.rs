@@ -222,22 +222,52 @@ impl Members {
     /// The place in the table that has `name`, or else the empty one where it would go.
     #[inline(always)]
     fn place(&self, name: usize) -> (usize, &Quick) {
+        // SAFETY: these are the table's.
+        unsafe { self.place_by(self.shortcuts(), name) }
+    }
+
+    /// The table's address and its mask. A dispatcher has them at hand too, because every access
+    /// would otherwise wait for one more load.
+    #[inline(always)]
+    fn shortcuts(&self) -> [*const u8; 2] {
+        [self.table.as_ptr().cast(), std::ptr::without_provenance(self.mask)]
+    }
+
+    /// Pushes a function that may use the quick forms of these members, and has `data`.
+    pub(crate) fn push_dispatcher<'a, T>(
+        &self,
+        stack: Stack<'a>,
+        entry: Entry,
+        data: &T,
+    ) -> Result<Value<'a>> {
+        stack.push_function_with_hints(entry, data, self.shortcuts())
+    }
+
+    /// Like `place`, for the key of a function from `push_dispatcher`.
+    #[inline(always)]
+    unsafe fn place_at(&self, glance: Glance<'_>) -> Option<(usize, &Quick)> {
+        // SAFETY: such a function has the table's shortcuts for its hints.
+        unsafe { Some(self.place_by(glance.hints().unwrap_or(self.shortcuts()), glance.name()?)) }
+    }
+
+    #[inline(always)]
+    unsafe fn place_by(&self, [table, mask]: [*const u8; 2], name: usize) -> (usize, &Quick) {
         const GOLDEN_RATIO: u32 = 0x9e37_79b9;
         const { assert!(size_of::<Place>().is_power_of_two()) };
-        let mut at = ((name as u32).wrapping_mul(GOLDEN_RATIO) >> 11) as usize;
-        loop {
-            at &= self.mask;
-            // SAFETY: the mask leaves the offset of one of the table's places.
-            let (own, quick) = unsafe { &*self.table.as_ptr().byte_add(at) };
-            if *own == name {
-                return (at / size_of::<Place>(), quick);
-            }
+        // SAFETY: the mask leaves the offset of one of the table's places.
+        let place = |at: usize| unsafe { &*table.add(at).cast::<Place>() };
+        let mut at = ((name as u32).wrapping_mul(GOLDEN_RATIO) >> 11) as usize & mask.addr();
+        // The first try stands apart, so that it takes no jump.
+        if place(at).0 != name {
             std::hint::cold_path();
-            if *own == 0 {
-                return (at / size_of::<Place>(), quick);
+            while place(at).0 != 0 {
+                at = (at + size_of::<Place>()) & mask.addr();
+                if place(at).0 == name {
+                    break;
+                }
             }
-            at += size_of::<Place>();
         }
+        (at / size_of::<Place>(), &place(at).1)
     }
 
     #[inline(always)]
@@ -283,14 +313,19 @@ impl Members {
     }
 
     /// The quick form of `__index`. Only an object that is the receiver itself may go `FAR`.
+    ///
+    /// # Safety
+    ///
+    /// The running function is from these members' [`push_dispatcher`](Self::push_dispatcher).
     #[inline(always)]
-    pub(crate) fn read_quickly<const FAR: bool>(
+    pub(crate) unsafe fn read_quickly<const FAR: bool>(
         &self,
         glance: Glance<'_>,
         via: Via,
     ) -> Option<c_int> {
         assert!(!FAR || matches!(via, Via::Itself));
-        let (place, quick) = self.place(glance.name()?);
+        // SAFETY: by the caller's promise.
+        let (place, quick) = unsafe { self.place_at(glance) }?;
         if !quick.is_promising::<FAR>(false) {
             return match self.found.get(place) {
                 Some(Some(Found::Method(method))) if FAR => glance.answer_pinned(method),
@@ -307,13 +342,18 @@ impl Members {
     }
 
     /// The quick form of `__newindex`.
+    ///
+    /// # Safety
+    ///
+    /// As for `read_quickly`.
     #[inline(always)]
-    pub(crate) fn write_quickly<const FAR: bool>(
+    pub(crate) unsafe fn write_quickly<const FAR: bool>(
         &self,
         glance: Glance<'_>,
         via: Via,
     ) -> Option<c_int> {
-        let (place, quick) = self.place(glance.name()?);
+        // SAFETY: by the caller's promise.
+        let (place, quick) = unsafe { self.place_at(glance) }?;
         if !quick.is_promising::<FAR>(true) {
             return match self.found.get(place) {
                 // SAFETY: only the name has been looked at.

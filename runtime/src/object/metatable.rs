@@ -65,7 +65,7 @@ fn fill_for_struct(table: Table<'_>, members: &Members, form: &StructForm) -> Re
     ];
     for (name, entry) in defaults {
         if let Some(entry) = entry {
-            stack.push_function_with(entry, members)?;
+            members.push_dispatcher(stack, entry, members)?;
             table.pop_field(name)?;
         }
     }

@@ -28,7 +28,7 @@ pub(super) fn built_in(key: Value<'_>) -> Option<Entry> {
 impl Metamethods {
     pub(super) fn new(stack: Stack<'_>, class: &ClassData) -> Result<Self> {
         let _scope = stack.scope();
-        let function = |entry| Pinned::new(stack.push_function_with(entry, class)?);
+        let function = |entry| Pinned::new(class.members().push_dispatcher(stack, entry, class)?);
         let text = |text: &str| Pinned::new(stack.push(text)?);
         let mut entries = vec![
             [text("__index")?, function(Entry::quick::<Index>())?],
@@ -49,7 +49,7 @@ impl Metamethods {
             }
         }
         let of_cache = stack.push_table(0, 1)?;
-        stack.push_function_with(Entry::quick::<IndexPastCache>(), class)?;
+        function(Entry::quick::<IndexPastCache>())?.put(stack)?;
         of_cache.pop_field(c"__index")?;
         Ok(Self {
             template: Template::new(stack, &entries)?,
@@ -90,7 +90,8 @@ impl Quick for Index {
 
     #[inline(always)]
     fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
-        members_at(glance).read_quickly::<FAR>(glance, Via::Handle)
+        // SAFETY: this function is pushed as a dispatcher of those members.
+        unsafe { members_at(glance).read_quickly::<FAR>(glance, Via::Handle) }
     }
 }
 
@@ -121,7 +122,8 @@ impl Quick for IndexPastCache {
 
     #[inline(always)]
     fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
-        members_at(glance).read_quickly::<FAR>(glance, Via::Hidden)
+        // SAFETY: this function is pushed as a dispatcher of those members.
+        unsafe { members_at(glance).read_quickly::<FAR>(glance, Via::Hidden) }
     }
 }
 
@@ -255,7 +257,8 @@ impl Quick for NewIndex {
 
     #[inline(always)]
     fn quickly<const FAR: bool>(glance: Glance<'_>) -> Option<c_int> {
-        members_at(glance).write_quickly::<FAR>(glance, Via::Handle)
+        // SAFETY: this function is pushed as a dispatcher of those members.
+        unsafe { members_at(glance).write_quickly::<FAR>(glance, Via::Handle) }
     }
 }
 

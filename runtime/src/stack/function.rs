@@ -22,6 +22,22 @@ impl<'a> Stack<'a> {
         self.push_closure(entry, 1)
     }
 
+    /// Like [`push_function_with`](Self::push_function_with), with two more addresses for
+    /// [`Glance::hints`](super::Glance::hints).
+    pub(crate) fn push_function_with_hints<T>(
+        self,
+        entry: Entry,
+        data: *const T,
+        hints: [*const u8; 2],
+    ) -> Result<Value<'a>> {
+        if !prim::IS_DIRECT {
+            return self.push_function_with(entry, data);
+        }
+        self.push_address(data)?;
+        hints.into_iter().try_for_each(|hint| self.push_address(hint))?;
+        self.push_closure(entry, 3)
+    }
+
     /// Like [`push_closure`](Self::push_closure), for a function that also owns `data`. Its captured
     /// values start at [`FIRST_WITH_DATA`].
     pub(crate) fn push_closure_with<T: 'static>(

@@ -44,6 +44,22 @@ impl<'a> Glance<'a> {
         unsafe { &*prim::upvalue(self.0, 2).cast::<T>() }
     }
 
+    /// The function's hints, where they take no call to read.
+    ///
+    /// # Safety
+    ///
+    /// The function was pushed with hints.
+    #[inline(always)]
+    pub(crate) unsafe fn hints(self) -> Option<[*const u8; 2]> {
+        // SAFETY: by the caller's promise.
+        prim::IS_DIRECT.then(|| unsafe {
+            [
+                prim::upvalue(self.0, 3).cast_const().cast(),
+                prim::upvalue(self.0, 4).cast_const().cast(),
+            ]
+        })
+    }
+
     /// The key's [`interned`](super::Value::interned) address.
     #[inline(always)]
     pub(crate) fn name(self) -> Option<usize> {

@@ -23,6 +23,19 @@ const PRELUDE: &str = r#"
     squad = { scores = { iter = function() return next_element, 0, 0 end }, stock = { iter = entries } }
 "#;
 
+/// The entities, as halua has them: tables whose views are found without leaving Lua.
+const CROWD: &str = r#"
+    local script, count = ...
+    cube = {}
+    load(script)()
+    local cubes = {}
+    for n = 1, count do
+      local views = { position = vector(), velocity = vector() }
+      cubes[n] = setmetatable({}, { __index = views, __newindex = ignore })
+    end
+    function tick_all(method, dt) call_each(cubes, cube[method], dt) end
+"#;
+
 static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| calls::work::names(10_000));
 static STOCK: LazyLock<HashMap<String, i64>> = LazyLock::new(objects::stock);
 
@@ -40,7 +53,8 @@ struct Slot {
     next: c_int,
 }
 
-const INTEGER: u8 = 3;
+const INTEGER: u8 = 0x03;
+const FLOAT: u8 = 0x13;
 
 /// The pointer that is so many words into `object`.
 #[inline(always)]
@@ -156,6 +170,45 @@ c_functions! {
         2
     }
 
+    fn vector(l) -> c_int {
+        lua_newuserdatauv(l, size_of::<[f64; 3]>(), 0).cast::<[f64; 3]>().write([1.0, 2.0, 3.0]);
+        if luaL_newmetatable(l, c"vector".as_ptr()) != 0 {
+            for (name, function) in [(c"__index", get as lua_CFunction), (c"__newindex", set)] {
+                lua_pushcfunction(l, function);
+                lua_setfield(l, -2, name.as_ptr());
+            }
+        }
+        lua_setmetatable(l, -2)
+    }
+
+    fn coordinate(l) -> *mut i64 {
+        let (vector, name) = ((*slot(l, 1)).value as *mut u8, (*slot(l, 2)).value as *mut u8);
+        word::<u8, u8>(vector, 4 + usize::from(*name.add(24) - b'x')).cast()
+    }
+
+    fn get(l) -> c_int {
+        put(slot(l, 2), *coordinate(l), FLOAT);
+        1
+    }
+
+    fn set(l) -> c_int {
+        *coordinate(l) = (*slot(l, 3)).value;
+        0
+    }
+
+    fn call_each(l) -> c_int {
+        let cubes = *word::<u8, Slot>((*slot(l, 1)).value as *mut u8, 2);
+        for n in 0..work::ENTITIES {
+            let call = slot(l, 4);
+            for (n, from) in [slot(l, 2), cubes.add(n), slot(l, 3)].into_iter().enumerate() {
+                put(call.add(n), (*from).value, (*from).tag);
+            }
+            *word(l, 2) = call.add(3);
+            lua_call(l, 2, 0);
+        }
+        0
+    }
+
     fn apply(l) -> c_int {
         lua_pcall(l, 1, 1, 0);
         1
@@ -175,9 +228,16 @@ c_functions! {
     }
 }
 
+extern "C-unwind" fn ignore(_: *mut lua_State) -> c_int {
+    0
+}
+
 pub fn bind(row: &Row) -> Result<Binding> {
     let lua = crate::new_state();
-    let functions: [(&CStr, lua_CFunction); 11] = [
+    let functions: [(&CStr, lua_CFunction); 14] = [
+        (c"vector", vector),
+        (c"ignore", ignore),
+        (c"call_each", call_each),
         (c"rule", rule),
         (c"greet", greet),
         (c"squares", squares),
@@ -197,6 +257,9 @@ pub fn bind(row: &Row) -> Result<Binding> {
         })?;
     }
     lua.load(PRELUDE).exec()?;
+    if row.suite == Suite::Crowd {
+        lua.load(CROWD).call::<()>((work::CUBE_SCRIPT, work::ENTITIES))?;
+    }
     let mut binding = Binding::load(
         &lua,
         match row.suite {

@@ -107,7 +107,7 @@ pub const ROWS: &[Row] = &[
     core("nested_get", 10.0, 50_000, "`e.velocity.x`").also_in_c(),
     core("new_obj", 3.5, 50_000, "Make an object").also_in_c(),
     core("obj_arg", 2.8, 50_000, "Two objects by reference").also_in_c(),
-    frame("tick10k", 7.0, "Move 10,000 entities").also_in_c(),
+    frame("tick10k", 7.0, "Move 10,000 entities").also_in_c().with_ceiling(),
     frame("idle10k", 2.2, "An empty method on 10,000 entities").also_in_c(),
     frame("think10k", 20.0, "A method that uses the script's own fields").also_in_c(),
     core("data_in", 2.0, 20_000, "A five-field table into a struct"),
