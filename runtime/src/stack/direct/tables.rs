@@ -245,24 +245,25 @@ pub(in crate::stack) unsafe fn try_push_method_call(
     args: c_int,
     n: i64,
 ) -> bool {
-    // SAFETY: the frame is as `api` describes, and each tag is checked.
+    // SAFETY: the frame is as `api` describes, and the tags of the name and the element are checked.
     let push_call = || unsafe {
-        let (key, args) = (base(state).add(1), args as usize);
-        let name = payload(key, SHORT_STRING)?;
-        let table = |slot: *const Slot| Some(payload(slot, TABLE)?.pointer.cast::<Table>());
-        let object = Elements(table(key.add(args + 1))?).get(n)?;
-        if find_text(table(&object)?, name).is_some_and(|own| (*own).tag & TYPE != NIL) {
-            return None;
-        }
-        let method = *find_text(table(key.add(args + 2))?, name)?;
-        if kind(method.tag) != ffi::LUA_TFUNCTION {
-            return None;
-        }
         let top = (*state.cast::<State>()).top;
-        (*state.cast::<State>()).top = top.add(args + 2);
+        let (key, args) = (top.sub(args as usize + 3), args as usize);
+        let name = expected(key, SHORT_STRING)?;
+        let [list, class] = [2, 1].map(|below| (*top.sub(below)).payload.assume_init().pointer.cast());
+        let object = Elements(list).get(n)?;
+        let own = find_text(expected(&object, TABLE)?.pointer.cast(), name);
+        let method = *find_text(class, name)?;
+        if !likely(own.is_none_or(|own| kind((*own).tag) == ffi::LUA_TNIL) && kind(method.tag) == ffi::LUA_TFUNCTION) {
+            return None;
+        }
         store(top, method);
         store(top.add(1), object);
-        (1..args + 1).for_each(|n| store(top.add(n + 1), *key.add(n)));
+        match args {
+            1 => store(top.add(2), *key.add(1)),
+            _ => (1..args + 1).for_each(|n| store(top.add(n + 1), *key.add(n))),
+        }
+        (*state.cast::<State>()).top = top.add(args + 2);
         Some(())
     };
     push_call().is_some()
