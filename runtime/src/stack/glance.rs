@@ -12,7 +12,11 @@ use super::{Marked, Pinned, Scalar, Shared, Via, api, prim};
 ///
 /// Each method may be called once. Together they stay within the room that every new frame has.
 #[derive(Clone, Copy)]
-pub(crate) struct Glance<'a>(pub(super) *mut lua_State, PhantomData<&'a ()>);
+pub(crate) struct Glance<'a> {
+    pub(super) state: *mut lua_State,
+    arguments: prim::Arguments,
+    frame: PhantomData<&'a ()>,
+}
 
 impl<'a> Glance<'a> {
     /// Whether finding the receiver costs more than asking first whether that is of any use.
@@ -30,7 +34,11 @@ impl<'a> Glance<'a> {
         body: impl FnOnce(Glance<'_>) -> Option<c_int>,
     ) -> Option<c_int> {
         // SAFETY: by the caller's promise.
-        unsafe { prim::may_have(state, args) }.then(|| body(Glance(state, PhantomData)))?
+        body(Glance {
+            state,
+            arguments: unsafe { prim::arguments(state, args) }?,
+            frame: PhantomData,
+        })
     }
 
     /// See [`Stack::data`](super::Stack::data).
@@ -41,7 +49,7 @@ impl<'a> Glance<'a> {
     #[inline(always)]
     pub(crate) unsafe fn data<T>(self) -> &'a T {
         // SAFETY: by the caller's promise.
-        unsafe { &*prim::upvalue(self.0, 2).cast::<T>() }
+        unsafe { &*prim::upvalue(self.arguments, 2).cast::<T>() }
     }
 
     /// The function's hints, where they take no call to read.
@@ -54,8 +62,8 @@ impl<'a> Glance<'a> {
         // SAFETY: by the caller's promise.
         prim::IS_DIRECT.then(|| unsafe {
             [
-                prim::upvalue(self.0, 3).cast_const().cast(),
-                prim::upvalue(self.0, 4).cast_const().cast(),
+                prim::upvalue(self.arguments, 3).cast_const().cast(),
+                prim::upvalue(self.arguments, 4).cast_const().cast(),
             ]
         })
     }
@@ -64,14 +72,14 @@ impl<'a> Glance<'a> {
     #[inline(always)]
     pub(crate) fn name(self) -> Option<usize> {
         // SAFETY: the state is valid.
-        unsafe { prim::interned(self.0, 2) }
+        unsafe { prim::interned(self.arguments, 2) }
     }
 
     /// The key, if it is an integer.
     #[inline(always)]
     pub(crate) fn position(self) -> Option<i64> {
         // SAFETY: the state is valid.
-        unsafe { prim::integer(self.0, 2) }
+        unsafe { prim::integer(self.arguments, 2) }
     }
 
     /// The memory of the marked userdata that the receiver is or holds. With a `metatable`, it must
@@ -79,14 +87,17 @@ impl<'a> Glance<'a> {
     #[inline(always)]
     pub(crate) fn receiver(self, via: Via, metatable: Option<Marked>) -> Option<NonNull<u8>> {
         // SAFETY: the frame is new, so it has room.
-        unsafe { prim::glance(self.0, 1, via, metatable.map(|own| own.0).or_else(|| self.tag())) }
+        unsafe {
+            prim::glance(self.arguments, 1, via, metatable.map(|own| own.0).or_else(|| self.tag()))
+        }
     }
 
     /// See [`Shared::tag`].
     #[inline(always)]
     fn tag(self) -> Option<usize> {
         // SAFETY: the running function is an `Entry`.
-        (!Marked::IS_EXACT).then(|| unsafe { &*prim::upvalue(self.0, 1).cast::<Shared>() }.tag())?
+        (!Marked::IS_EXACT)
+            .then(|| unsafe { &*prim::upvalue(self.arguments, 1).cast::<Shared>() }.tag())?
     }
 
     /// Whether the receiver's [handle](super::Value::handle) is the userdata with this `memory`.
@@ -95,9 +106,9 @@ impl<'a> Glance<'a> {
     pub(crate) fn has_handle(self, memory: NonNull<u8>) -> bool {
         // SAFETY: the frame is new, so it has room, and a metatable is a table.
         unsafe {
-            ffi::lua_getmetatable(self.0, 1) != 0 && {
-                api::push_element(self.0, -1, 1);
-                ffi::lua_touserdata(self.0, -1) == memory.as_ptr().cast()
+            ffi::lua_getmetatable(self.state, 1) != 0 && {
+                api::push_element(self.state, -1, 1);
+                ffi::lua_touserdata(self.state, -1) == memory.as_ptr().cast()
             }
         }
     }
@@ -106,35 +117,35 @@ impl<'a> Glance<'a> {
     #[inline(always)]
     pub(crate) fn scalar(self) -> Option<Scalar> {
         // SAFETY: the state is valid.
-        unsafe { prim::scalar(self.0, 3) }
+        unsafe { prim::scalar(self.arguments, 3) }
     }
 
     /// The value, if it is any number.
     #[inline(always)]
     pub(crate) fn number(self) -> Option<f64> {
         // SAFETY: the state is valid.
-        unsafe { prim::number(self.0, 3) }
+        unsafe { prim::number(self.arguments, 3) }
     }
 
     /// The value's memory, if it is a marked userdata.
     #[inline(always)]
     pub(crate) fn marked(self) -> Option<NonNull<u8>> {
         // SAFETY: the frame is new, so it has room.
-        unsafe { prim::glance(self.0, 3, Via::Itself, self.tag()) }
+        unsafe { prim::glance(self.arguments, 3, Via::Itself, self.tag()) }
     }
 
     /// Makes `scalar` the one result.
     #[inline(always)]
     pub(crate) fn answer(self, scalar: Scalar) -> Option<c_int> {
         // SAFETY: the frame is new, so it has room.
-        unsafe { prim::answer(self.0, scalar) }.then_some(1)
+        unsafe { prim::answer(self.arguments, scalar) }.then_some(1)
     }
 
     /// Makes `value` the one result.
     #[inline(always)]
     pub(crate) fn answer_pinned(self, value: &Pinned) -> Option<c_int> {
         // SAFETY: the frame is new, so it has room, and the state's registry keeps the value.
-        unsafe { prim::push_pinned(self.0, value.reference, value.pin) };
+        unsafe { prim::push_pinned(self.state, value.reference, value.pin) };
         Some(1)
     }
 
@@ -146,7 +157,7 @@ impl<'a> Glance<'a> {
     /// The receiver is a userdata of halua's that has this link. If that is a table, so is its `part`.
     #[inline(always)]
     pub(super) unsafe fn answer_filed(self, link: c_int, part: Option<usize>) -> Option<c_int> {
-        let state = self.0;
+        let state = self.state;
         // SAFETY: the frame is new, so it has room, and only tables are read as such.
         unsafe {
             prim::glance_at_link(state, 1, link);
@@ -187,6 +198,6 @@ impl<'a> Glance<'a> {
         second: impl FnOnce() -> Option<c_int>,
     ) -> Option<c_int> {
         // SAFETY: the frame is new, so it has room.
-        unsafe { prim::answer_two(self.0, first, second) }.then_some(2)
+        unsafe { prim::answer_two(self.arguments, first, second) }.then_some(2)
     }
 }

@@ -126,7 +126,7 @@ impl Glance<'_> {
         body: impl FnOnce(Stack<'_>) -> Result<c_int> + Copy,
     ) -> c_int {
         // SAFETY: a glance is taken by a running `Entry`.
-        unsafe { boundary(self.0, false, body) }
+        unsafe { boundary(self.state, false, body) }
     }
 }
 

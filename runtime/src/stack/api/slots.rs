@@ -233,10 +233,16 @@ pub(in crate::stack) unsafe fn answer_two(
     second().is_some()
 }
 
-/// Whether the frame may have just so many values. Asking would not be worth a call.
+/// What reads the arguments of a frame that stays as it is.
+pub(in crate::stack) type Arguments = *mut lua_State;
+
+/// The frame's arguments, if it may have just so many. Asking would not be worth a call.
 #[inline]
-pub(in crate::stack) unsafe fn may_have(_: *mut lua_State, _count: c_int) -> bool {
-    true
+pub(in crate::stack) unsafe fn arguments(
+    state: *mut lua_State,
+    _count: c_int,
+) -> Option<Arguments> {
+    Some(state)
 }
 
 #[inline]

@@ -37,18 +37,51 @@ pub(super) unsafe fn at(state: *mut lua_State, index: c_int) -> *mut Slot {
     unsafe { base(state).add(index as u32 as usize) }
 }
 
-/// The slot at `index`. Slots past the top hold stale values, so they count as absent.
+/// A way to the running frame's slots.
+pub(in crate::stack) trait Frame: Copy {
+    /// The slot at `index`, or at zero that of the function. Slots past the top hold stale values, so
+    /// they count as absent.
+    unsafe fn slot(self, index: c_int) -> Option<*mut Slot>;
+}
+
+impl Frame for *mut lua_State {
+    #[inline(always)]
+    unsafe fn slot(self, index: c_int) -> Option<*mut Slot> {
+        // SAFETY: the state is valid.
+        unsafe { likely(!is_past_top(self, index)).then(|| at(self, index)) }
+    }
+}
+
+/// A frame of a known number of arguments. Those are found from the top, which takes one load where the
+/// function's slot takes two, and every property access waits for them.
+#[derive(Clone, Copy)]
+pub(in crate::stack) struct Arguments {
+    function: *mut Slot,
+    count: c_int,
+}
+
+impl Frame for Arguments {
+    #[inline(always)]
+    unsafe fn slot(self, index: c_int) -> Option<*mut Slot> {
+        (index <= self.count).then(|| self.function.wrapping_add(index as usize))
+    }
+}
+
 #[inline(always)]
-pub(super) unsafe fn slot(state: *mut lua_State, index: c_int) -> Option<*mut Slot> {
-    // SAFETY: the state is valid.
-    unsafe { likely(!is_past_top(state, index)).then(|| at(state, index)) }
+pub(in crate::stack) unsafe fn arguments(state: *mut lua_State, count: c_int) -> Option<Arguments> {
+    let size = (count as usize + 1) * size_of::<Slot>();
+    // SAFETY: the state is valid, and its frame has this size.
+    unsafe {
+        let function = || (*state.cast::<State>()).top.byte_sub(size);
+        likely(frame_size(state) == size).then(|| Arguments { function: function(), count })
+    }
 }
 
 /// The payload at `index`, if it has this tag.
 #[inline(always)]
-pub(super) unsafe fn tagged(state: *mut lua_State, index: c_int, tag: Tag) -> Option<Payload> {
+pub(super) unsafe fn tagged(frame: impl Frame, index: c_int, tag: Tag) -> Option<Payload> {
     // SAFETY: the slot is in the frame.
-    unsafe { payload(slot(state, index)?, tag) }
+    unsafe { payload(frame.slot(index)?, tag) }
 }
 
 #[inline(always)]
@@ -139,7 +172,7 @@ pub(in crate::stack) unsafe fn has_room(state: *mut lua_State, _top: c_int, coun
 #[inline(always)]
 pub(in crate::stack) unsafe fn type_of(state: *mut lua_State, index: c_int) -> c_int {
     // SAFETY: the slot is in the frame.
-    unsafe { slot(state, index).map_or(ffi::LUA_TNONE, |slot| kind((*slot).tag)) }
+    unsafe { state.slot(index).map_or(ffi::LUA_TNONE, |slot| kind((*slot).tag)) }
 }
 
 /// A tag's type, as the C API numbers it.
@@ -176,35 +209,35 @@ pub(super) fn encode(scalar: Scalar) -> Slot {
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Option<Scalar> {
+pub(in crate::stack) unsafe fn scalar(frame: impl Frame, index: c_int) -> Option<Scalar> {
     // SAFETY: the slot is in the frame.
-    match unsafe { decode(slot(state, index)?) }? {
+    match unsafe { decode(frame.slot(index)?) }? {
         Scalar::Float(float) if !HAS_INTEGERS => Some(Scalar::of_any_number(float)),
         scalar => Some(scalar),
     }
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn number(state: *mut lua_State, index: c_int) -> Option<f64> {
+pub(in crate::stack) unsafe fn number(frame: impl Frame, index: c_int) -> Option<f64> {
     // SAFETY: the slot is in the frame.
-    unsafe { decode(slot(state, index)?) }?.number()
+    unsafe { decode(frame.slot(index)?) }?.number()
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn integer(state: *mut lua_State, index: c_int) -> Option<i64> {
+pub(in crate::stack) unsafe fn integer(frame: impl Frame, index: c_int) -> Option<i64> {
     // SAFETY: the tag says which field holds the value.
     unsafe {
         match HAS_INTEGERS {
-            true => Some(expected(slot(state, index)?, INTEGER)?.integer),
-            false => api::whole(expected(slot(state, index)?, FLOAT)?.float),
+            true => Some(expected(frame.slot(index)?, INTEGER)?.integer),
+            false => api::whole(expected(frame.slot(index)?, FLOAT)?.float),
         }
     }
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn interned(state: *mut lua_State, index: c_int) -> Option<usize> {
+pub(in crate::stack) unsafe fn interned(frame: impl Frame, index: c_int) -> Option<usize> {
     // SAFETY: the tag says that the payload is a string.
-    unsafe { Some(expected(slot(state, index)?, SHORT_STRING)?.pointer.addr()) }
+    unsafe { Some(expected(frame.slot(index)?, SHORT_STRING)?.pointer.addr()) }
 }
 
 #[inline(always)]
@@ -229,21 +262,21 @@ pub(in crate::stack) unsafe fn bytes<'a>(state: *mut lua_State, index: c_int) ->
 }
 
 #[inline(always)]
-unsafe fn running_closure(state: *mut lua_State) -> *const Closure {
+unsafe fn running_closure(frame: impl Frame) -> *const Closure {
     // SAFETY: the caller promises a running C closure.
-    unsafe { (*base(state)).payload.assume_init().pointer.cast() }
+    unsafe { (*frame.slot(0).unwrap_unchecked()).payload.assume_init().pointer.cast() }
 }
 
 #[inline(always)]
-unsafe fn upvalue_slot(state: *mut lua_State, n: c_int) -> *const Slot {
+unsafe fn upvalue_slot(frame: impl Frame, n: c_int) -> *const Slot {
     // SAFETY: the caller promises that the running C closure has this upvalue.
-    unsafe { (&raw const (*running_closure(state)).upvalues).cast::<Slot>().add(n as usize - 1) }
+    unsafe { (&raw const (*running_closure(frame)).upvalues).cast::<Slot>().add(n as usize - 1) }
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn upvalue(state: *mut lua_State, n: c_int) -> *mut c_void {
+pub(in crate::stack) unsafe fn upvalue(frame: impl Frame, n: c_int) -> *mut c_void {
     // SAFETY: the caller promises a light userdata there.
-    unsafe { (*upvalue_slot(state, n)).payload.assume_init().pointer }
+    unsafe { (*upvalue_slot(frame, n)).payload.assume_init().pointer }
 }
 
 #[inline(always)]
@@ -272,29 +305,19 @@ pub(in crate::stack) unsafe fn push_scalar(state: *mut lua_State, scalar: Scalar
 }
 
 #[inline(always)]
-pub(in crate::stack) unsafe fn answer(state: *mut lua_State, scalar: Scalar) -> bool {
+pub(in crate::stack) unsafe fn answer(frame: Arguments, scalar: Scalar) -> bool {
     // SAFETY: the slot is in the frame, as is checked first.
-    unsafe { may_have(state, 2).then(|| store(at(state, 2), encode(scalar))).is_some() }
+    (frame.count == 2).then(|| unsafe { store(frame.function.add(2), encode(scalar)) }).is_some()
 }
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn answer_two(
-    state: *mut lua_State,
+    frame: Arguments,
     first: Scalar,
     second: impl FnOnce() -> Option<c_int>,
 ) -> bool {
-    // SAFETY: `answer` finds two slots in the frame, and moves nothing.
-    unsafe {
-        let place = base(state).wrapping_add(1);
-        second().map(|_| store(place, encode(first))).is_some()
-    }
-}
-
-/// It lets the compiler drop every later check of an index.
-#[inline(always)]
-pub(in crate::stack) unsafe fn may_have(state: *mut lua_State, count: c_int) -> bool {
-    // SAFETY: the state is valid.
-    likely(unsafe { frame_size(state) } == (count as usize + 1) * size_of::<Slot>())
+    // SAFETY: `answer` has found two slots in the frame.
+    second().map(|_| unsafe { store(frame.function.add(1), encode(first)) }).is_some()
 }
 
 #[inline(always)]
@@ -307,7 +330,7 @@ pub(in crate::stack) unsafe fn push_address(state: *mut lua_State, pointer: *mut
 pub(in crate::stack) unsafe fn push_copy(state: *mut lua_State, index: c_int) {
     // SAFETY: by the module's contract.
     unsafe {
-        match slot(state, index) {
+        match state.slot(index) {
             Some(slot) => push(state, *slot),
             None => push_nil(state),
         }

@@ -250,11 +250,15 @@ pub(in crate::stack) unsafe fn try_push_method_call(
         let top = (*state.cast::<State>()).top;
         let (key, args) = (top.sub(args as usize + 3), args as usize);
         let name = expected(key, SHORT_STRING)?;
-        let [list, class] = [2, 1].map(|below| (*top.sub(below)).payload.assume_init().pointer.cast());
+        let [list, class] =
+            [2, 1].map(|below| (*top.sub(below)).payload.assume_init().pointer.cast());
         let object = Elements(list).get(n)?;
         let own = find_text(expected(&object, TABLE)?.pointer.cast(), name);
         let method = *find_text(class, name)?;
-        if !likely(own.is_none_or(|own| kind((*own).tag) == ffi::LUA_TNIL) && kind(method.tag) == ffi::LUA_TFUNCTION) {
+        if !likely(
+            own.is_none_or(|own| kind((*own).tag) == ffi::LUA_TNIL)
+                && kind(method.tag) == ffi::LUA_TFUNCTION,
+        ) {
             return None;
         }
         store(top, method);

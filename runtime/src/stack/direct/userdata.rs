@@ -41,16 +41,16 @@ unsafe fn memory(userdata: *mut Userdata, wanted: Option<usize>) -> Option<NonNu
 
 #[inline(always)]
 pub(in crate::stack) unsafe fn marked(
-    state: *mut lua_State,
+    frame: impl Frame,
     index: c_int,
     via: Via,
     wanted: Option<usize>,
 ) -> Option<NonNull<u8>> {
     // SAFETY: the tags say what the payloads are, and every table has a first node.
     unsafe {
-        let table = || Some(tagged(state, index, TABLE)?.pointer.cast::<Table>());
+        let table = || Some(tagged(frame, index, TABLE)?.pointer.cast::<Table>());
         let userdata = match via {
-            Via::Itself => tagged(state, index, USERDATA)?.pointer,
+            Via::Itself => tagged(frame, index, USERDATA)?.pointer,
             Via::Handle => first((*table()?).metatable, USERDATA)?,
             Via::Hidden => {
                 let hidden = find(table()?, 0, LIGHT_USERDATA, HIDDEN_KEY as *mut c_void)?;
