@@ -72,3 +72,56 @@ fn with_converts_a_field_both_ways() {
     arrives(read::<Peer>("{address = '192.0.2.9'}"), "v.address == '192.0.2.9'");
     assert_eq!(refusal::<Peer>("{address = 4}"), "v.address: string expected, got number");
 }
+
+/// Safe code can reach what the derive uses, and use one table's fields in the middle of another's.
+mod out_of_turn {
+    use std::cell::RefCell;
+
+    use halua::__private::Fields;
+    use halua::{Error, Filled, FromLua, Result, Runtime, Slot, ToLua, Value};
+
+    static FIELDS: Fields =
+        Fields { name: "Pair", names: &["a", "b"], positions: 0, tag: None, lenient: true };
+
+    #[test]
+    fn reading_a_field_leaves_other_values_alone() {
+        struct Both(Vec<String>);
+        impl FromLua for Both {
+            fn from_lua(value: Value<'_>) -> Result<Self> {
+                FIELDS.read(value, |outer| {
+                    FIELDS.read(value, |inner| {
+                        let mut a =
+                            |a: Value<'_>| outer.field(1, |_| Ok(())).and_then(|()| a.get());
+                        (0..20).map(|_| inner.field(0, &mut a)).collect::<Result<_>>().map(Self)
+                    })
+                })
+            }
+        }
+        assert_eq!(super::read::<Both>("{a = 'a', b = 'b'}").0, ["a"; 20]);
+    }
+
+    #[test]
+    fn failing_to_write_a_field_leaves_other_tables_alone() {
+        struct Inner<'f>(RefCell<&'f mut dyn FnMut()>);
+        impl ToLua for Inner<'_> {
+            fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+                FIELDS.write(slot, |inner| {
+                    self.0.borrow_mut()();
+                    inner.field(0, |slot| slot.put(1))
+                })
+            }
+        }
+        struct Outer<'r>(&'r Runtime);
+        impl ToLua for Outer<'_> {
+            fn to_lua<'s>(&self, slot: Slot<'s>) -> Result<Filled<'s>> {
+                FIELDS.write(slot, |outer| {
+                    let mut fail = || assert!(outer.field(0, |_| Err(Error::new("no"))).is_err());
+                    self.0.set("inner", Inner(RefCell::new(&mut fail)))
+                })
+            }
+        }
+        let rt = Runtime::new().unwrap();
+        rt.set("outer", Outer(&rt)).unwrap();
+        assert_eq!(rt.get::<i64>("inner.a").unwrap(), 1);
+    }
+}
