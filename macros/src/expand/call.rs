@@ -197,7 +197,8 @@ impl Call<'_> {
     }
 
     /// Calls a method of the closure's `Glue`. The `unsafe` has the macro's span, which
-    /// `forbid(unsafe_code)` passes over. Its promise holds because the user's code cannot name the frame.
+    /// `forbid(unsafe_code)` passes over. Its promise holds because the user's code cannot name
+    /// the frame.
     fn glued(&self, method: &TokenStream) -> TokenStream {
         let (krate, closure, glue) = (self.krate, self.closure(), local("glue"));
         quote!({

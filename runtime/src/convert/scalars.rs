@@ -59,7 +59,8 @@ macro_rules! integers {
                 fn read(scalar: Scalar) -> Option<$ty> {
                     match scalar {
                         Scalar::Integer(integer) => integer.try_into().ok(),
-                        // A cast saturates, and `MAX` may round up as a float, so that end has its own test.
+                        // A cast saturates, and `MAX` may round up as a float, so that end has
+                        // its own test.
                         Scalar::Float(float) => {
                             cold_path();
                             let integer = float as $ty;

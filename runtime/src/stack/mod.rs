@@ -2,8 +2,9 @@
 //!
 //! Three rules make it safe to write ordinary Rust, destructors and all, on the floors above:
 //!
-//! 1. **Nothing raises through Rust's values.** A C call that can raise runs under [`Stack::protect`] and comes back
-//!    as a `Result`. The trampoline and the time limit's hook raise once every Rust value has dropped.
+//! 1. **Nothing raises through Rust's values.** A C call that can raise runs under
+//!    [`Stack::protect`] and comes back as a `Result`. The trampoline and the time limit's hook raise
+//!    once every Rust value has dropped.
 //! 2. **No panic crosses C.** The trampoline catches them all.
 //! 3. **Code pops only what it pushed**, and does not use a [`Value`] or [`Table`] once its slot is
 //!    popped. The floors above keep this rule, and check it wherever users' code has run.

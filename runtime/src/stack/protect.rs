@@ -285,7 +285,8 @@ impl<'a> Stack<'a> {
         let _scope = self.scope();
         // The protected call is a level of its own on the running thread.
         let level = level + c_int::from(thread == self.state());
-        // SAFETY: both threads are valid, another one has room for two values, and the body leaves one string.
+        // SAFETY: both threads are valid, another one has room for two values, and the body leaves
+        // one string.
         let traced = unsafe {
             self.protect(0, 1, |state| ffi::luaL_traceback(state, thread, std::ptr::null(), level))
         };

@@ -21,7 +21,7 @@ pub(crate) struct Elements<'a>(prim::Array, PhantomData<Table<'a>>);
 impl Elements<'_> {
     #[inline(always)]
     pub(crate) fn try_set(&self, n: usize, scalar: Scalar) -> bool {
-        // SAFETY: the table's slot keeps it alive, and by the promise made to `elements` it is as it was.
+        // SAFETY: its slot keeps the table, which by the promise made to `elements` is as it was.
         unsafe { self.0.try_set_scalar(n as i64, scalar) }
     }
 }

@@ -2,6 +2,7 @@
 
 use mlua::ffi;
 
+use super::pinned::altered;
 use super::{Pinned, Stack, Table, Value, prim, script};
 use crate::error::Result;
 
@@ -70,12 +71,13 @@ impl Template {
         Ok(None)
     }
 
+    /// Pushes an empty table, which it gives, and then a copy that has `first`.
     #[inline]
     fn push_pair_from_lua<'a>(&self, first: Value<'a>) -> Result<Table<'a>> {
         let stack = first.stack;
         let instance = self.make.push(stack)?;
         first.put()?;
         stack.call_own(instance, 2)?;
-        stack.last().table().and(instance.table()).ok_or_else(super::pinned::altered)
+        stack.last().table().and(instance.table()).ok_or_else(altered)
     }
 }

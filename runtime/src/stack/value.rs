@@ -187,7 +187,8 @@ impl<'a> Value<'a> {
         self.scalar()?.boolean()
     }
 
-    /// For a string of up to [`INTERNED`](super::INTERNED) bytes, an address that all equal strings share.
+    /// For a string of up to [`INTERNED`](super::INTERNED) bytes, an address that all equal
+    /// strings share.
     #[inline(always)]
     pub(crate) fn interned(self) -> Option<usize> {
         // SAFETY: the state is valid.
