@@ -34,11 +34,8 @@ impl<'a> Glance<'a> {
         body: impl FnOnce(Glance<'_>) -> Option<c_int>,
     ) -> Option<c_int> {
         // SAFETY: by the caller's promise.
-        body(Glance {
-            state,
-            arguments: unsafe { prim::arguments(state, args) }?,
-            frame: PhantomData,
-        })
+        let arguments = unsafe { prim::arguments(state, args) }?;
+        body(Glance { state, arguments, frame: PhantomData })
     }
 
     /// See [`Stack::data`](super::Stack::data).
@@ -96,8 +93,8 @@ impl<'a> Glance<'a> {
     #[inline(always)]
     fn tag(self) -> Option<usize> {
         // SAFETY: the running function is an `Entry`.
-        (!Marked::IS_EXACT)
-            .then(|| unsafe { &*prim::upvalue(self.arguments, 1).cast::<Shared>() }.tag())?
+        let shared = || unsafe { &*prim::upvalue(self.arguments, 1).cast::<Shared>() };
+        if Marked::IS_EXACT { None } else { shared().tag() }
     }
 
     /// Whether the receiver's [handle](super::Value::handle) is the userdata with this `memory`.

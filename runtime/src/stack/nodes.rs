@@ -40,11 +40,8 @@ pub(super) unsafe fn probe(state: *mut lua_State) -> bool {
 pub(super) fn ends_at(table: Table<'_>, border: usize) -> Result<bool> {
     let (stack, index) = (table.0.stack, table.0.index);
     // SAFETY: the slot holds a table.
-    if !IS_ON
-        || !stack.shared.shows_nodes
-        || border == 0
-        || unsafe { log_nodes(stack.state(), index) } > 0
-    {
+    let has_few_nodes = || unsafe { log_nodes(stack.state(), index) } == 0;
+    if !(IS_ON && stack.shared.shows_nodes && border > 0 && has_few_nodes()) {
         return Ok(false);
     }
     let _scope = stack.scope();
