@@ -56,9 +56,11 @@ impl Table<'_> {
     /// code, as converting the elements may.
     #[inline(always)]
     pub(crate) fn most_entries(self) -> Result<usize> {
+        if let Some(len) = nodes::sure_len(self)? {
+            return Ok(len);
+        }
         match self.border() {
             LONG.. if cfg!(feature = "luajit") => self.count_in_lua(),
-            border if nodes::ends_at(self, border)? => Ok(border),
             border => self.count_past(border),
         }
     }

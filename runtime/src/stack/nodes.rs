@@ -34,21 +34,28 @@ pub(super) unsafe fn probe(state: *mut lua_State) -> bool {
     IS_ON && [(0, 0, 0), (5, 1, 0), (0, 2, 1), (3, 20, 5)].into_iter().all(shows)
 }
 
-/// Whether `table` surely has no key outside 1 to its `border`. With at most one node, that is so if
-/// nothing comes after the border.
+/// The length of `table`, if it surely has no key outside 1 to that. With at most one node, that is so
+/// if nothing comes after the element that `#` finds.
 #[inline(always)]
-pub(super) fn ends_at(table: Table<'_>, border: usize) -> Result<bool> {
+pub(super) fn sure_len(table: Table<'_>) -> Result<Option<usize>> {
     let (stack, index) = (table.0.stack, table.0.index);
-    // SAFETY: the slot holds a table.
-    let has_few_nodes = || unsafe { log_nodes(stack.state(), index) } == 0;
-    if !(IS_ON && stack.shared.shows_nodes && border > 0 && has_few_nodes()) {
-        return Ok(false);
+    if !(IS_ON && stack.shared.shows_nodes) {
+        return Ok(None);
     }
-    let _scope = stack.scope();
+    // On Lua 5.1 this can run finalizers, so it comes before any look at the table.
     stack.reserve(2)?;
-    stack.push_scalar(Scalar::Integer(border as i64))?;
-    // SAFETY: there is room. A border above zero is one of the table's keys, so this does not raise.
-    let is_last = unsafe { ffi::lua_next(stack.state(), index) } == 0;
-    stack.moved(if is_last { -1 } else { 1 });
-    Ok(is_last)
+    let (state, border) = (stack.state(), table.border());
+    // SAFETY: the slot holds a table, and there is room. A border above zero is one of its keys, and no
+    // code runs meanwhile, so `lua_next` does not raise. What that leaves is popped.
+    unsafe {
+        if border == 0 || log_nodes(state, index) > 0 {
+            return Ok(None);
+        }
+        prim::push_scalar(state, Scalar::Integer(border as i64));
+        if ffi::lua_next(state, index) != 0 {
+            prim::pop(state, 2);
+            return Ok(None);
+        }
+    }
+    Ok(Some(border))
 }
