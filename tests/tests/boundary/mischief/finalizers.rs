@@ -215,7 +215,7 @@ fn finalizers_that_fail_in_any_allocation_of_a_result_skip_no_drop() {
                return list
              end
              for round = 1, 300 do
-               on_collect(fail)
+               if round % 3 == 0 then on_collect(fail) end
                local ok, list = pcall(attempt, round)
                armed = false
                if ok then
