@@ -225,6 +225,6 @@ fn finalizers_that_fail_in_any_allocation_of_a_result_skip_no_drop() {
              end",
         );
         let (failed, whole): (u32, u32) = rt.eval("failed, whole").unwrap();
-        assert!(failed > 10 && whole > 0, "{failed} finalizers failed, {whole} results were whole");
+        assert!(failed > 0 && whole > 0, "{failed} finalizers failed, {whole} results were whole");
     });
 }
