@@ -11,8 +11,8 @@ use crate::error::Result;
 /// A shorter string is quicker to copy.
 const LONG: usize = 1024;
 
-/// How many bytes Lua may hold so. It does not count them, so in generational mode it could let any
-/// amount of them lie dead.
+/// How many bytes Lua may hold so. It does not count them, so it could let any amount lie dead. Past
+/// this it gets copies, which bring on a collection.
 const MOST: usize = 16 << 20;
 
 impl Stack<'_> {
@@ -38,13 +38,6 @@ impl Stack<'_> {
         // SAFETY: there is room, Lua is sure to get its memory, and the bytes end in a NUL.
         unsafe { ffi::lua_pushexternalstring(state, text, len, Some(free), total) };
         self.moved(1);
-        // SAFETY: the state is valid. Inside a finalizer, the collector is not said to be running.
-        unsafe {
-            // The collector does as much work as if Lua had allocated them.
-            if ffi::lua_gc(state, ffi::LUA_GCISRUNNING) == 1 {
-                ffi::lua_gc(state, ffi::LUA_GCSTEP, len);
-            }
-        }
         Ok(())
     }
 }
